@@ -1,0 +1,1 @@
+"""One TOML profile a dialect. This file lets `importlib.resources` find them."""

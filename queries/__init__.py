@@ -1,0 +1,1 @@
+"""Wrappers around the generated SELECT. This file lets `importlib.resources` find them."""

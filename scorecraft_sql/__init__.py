@@ -1,0 +1,47 @@
+"""Credit scorecards built, validated and scored inside the SQL engine."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from scorecraft_sql.model.errors import ScorecraftError, ScorecraftWarning
+
+if TYPE_CHECKING:
+    from scorecraft_sql.api.card import Scorecard, load
+    from scorecraft_sql.api.demo import demo
+    from scorecraft_sql.api.fitting import bin, model, scorecard, select, split, triage
+    from scorecraft_sql.api.progress import verbose
+    from scorecraft_sql.api.selection import Selection
+    from scorecraft_sql.api.settings import config, config_keys, presets
+    from scorecraft_sql.api.statistics import align, iv, metrics, psi
+    from scorecraft_sql.warehouse.connection import connect
+
+# Names load on first use, so that the command line starts without the engine.
+_HOMES = {
+    "api.card": ("Scorecard", "load"),
+    "api.demo": ("demo",),
+    "api.fitting": ("bin", "model", "scorecard", "select", "split", "triage"),
+    "api.progress": ("verbose",),
+    "api.selection": ("Selection",),
+    "api.settings": ("config", "config_keys", "presets"),
+    "api.statistics": ("align", "iv", "metrics", "psi"),
+    "warehouse.connection": ("connect",),
+}
+__all__ = [
+    "Scorecard", "ScorecraftError", "ScorecraftWarning", "Selection", "align", "bin", "config",
+    "config_keys", "connect", "demo", "iv", "load", "metrics", "model", "presets", "psi",
+    "scorecard", "select", "split", "triage", "verbose",
+]  # fmt: skip
+
+# Importing the errors bound the `model` package here, where the function of that name belongs.
+del globals()["model"]
+
+
+def __getattr__(name: str) -> object:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

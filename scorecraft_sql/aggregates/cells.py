@@ -1,0 +1,120 @@
+"""The binning statistics of many variables at once: a sketch, then counts in fine cells."""
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+
+import ibis
+import ibis.expr.types as ir
+
+from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, sum_of
+from scorecraft_sql.aggregates.ranks import with_slots
+from scorecraft_sql.aggregates.rows import marks_of, total_weight
+
+LEVEL, NULL_LEVEL, OTHER_LEVELS = range(3)
+COUNT_COLUMNS = ("train_0", "train_1", "holdout_0", "holdout_1")
+
+
+def sketch(
+    rows: ir.Table, sentinels: Mapping[str, Sequence[float]], slots: int, idioms: Idioms
+) -> ir.Table:
+    """Rank each column's values: `variable`, `special`, `low`, `high`, `size`, `n_values`.
+
+    Sentinels are ranked apart, under `special` = 1. A text column gives one row, which counts
+    its levels and names none. Missing values are left out.
+    """
+    names = list(sentinels)
+    by_type = {
+        "amount": {i: name for i, name in enumerate(names) if not rows[name].type().is_string()},
+        "label": {i: name for i, name in enumerate(names) if rows[name].type().is_string()},
+    }
+    by_type = {slot: columns for slot, columns in by_type.items() if columns}
+    stacked = idioms.stack(rows, marks_of(rows), **by_type)
+    values = stacked.group_by("variable", *by_type).agg(size=total_weight(stacked))
+    present = sum_of([as_flag(values[slot].notnull()) for slot in by_type]) > 0
+    values = values.filter(present & (values["size"] > 0))
+    amount = values.amount if "amount" in by_type else values["size"].nullif(values["size"])
+    users: dict[float, list[int]] = {}
+    for i, name in enumerate(names):
+        for sentinel in sentinels[name]:
+            users.setdefault(sentinel, []).append(i)
+    matches = [as_flag((amount == double(s)) & values.variable.isin(i)) for s, i in users.items()]
+    special = sum_of([values.variable * 0, *matches])
+    values = values.select("variable", "size", amount=amount, special=special)
+    ranked = with_slots(values, ["variable", "special"], "amount", slots=slots, exact_up_to=slots)
+    slot = ibis.cases((ranked.amount.notnull(), ranked.slot))
+    return ranked.group_by("variable", "special", slot=slot).agg(
+        low=ranked.amount.min(),
+        high=ranked.amount.max(),
+        size=ranked["size"].sum(),
+        n_values=ranked.count(),
+    )
+
+
+def first_cells(edges: Mapping[str, Sequence[float]]) -> list[int]:
+    """Where each column's cells start. It has one more than its edges, and a last for NULL."""
+    return [0, *accumulate(len(cuts) + 2 for cuts in edges.values())]
+
+
+def cell_counts(rows: ir.Table, edges: Mapping[str, Sequence[float]], idioms: Idioms) -> ir.Table:
+    """Weigh right-closed cells: `cell` (see `first_cells`), `holdout`, `event`, `size`."""
+    if "weight" not in rows.columns:
+        faster = idioms.unweighted_cell_counts(rows, edges)
+        if faster is not None:
+            return faster
+    cells = {
+        name: first
+        + ibis.ifelse(rows[name].isnull(), len(cuts) + 1, idioms.bucket(rows[name], cuts)).cast(
+            "int32"
+        )
+        for (name, cuts), first in zip(edges.items(), first_cells(edges), strict=False)
+    }
+    marks = marks_of(rows)
+    rows = rows.select(*marks, **cells)
+    stacked = idioms.stack(rows, marks, cell=dict(enumerate(edges)))
+    return stacked.group_by("cell", "holdout", "event").agg(size=total_weight(stacked))
+
+
+def level_counts(
+    rows: ir.Table, names: Sequence[str], most_levels: int, idioms: Idioms
+) -> ir.Table:
+    """Weigh text levels: `variable`, `role`, `label`, `n_values` and the `COUNT_COLUMNS`.
+
+    Levels that training lacks come back unnamed, as one `OTHER_LEVELS` row. So do all the
+    levels of a column with more than `most_levels`.
+    """
+    stacked = idioms.stack(rows, marks_of(rows), label=dict(enumerate(names)))
+    cells = stacked.group_by("variable", "label", "holdout", "event").agg(
+        size=total_weight(stacked)
+    )
+    position = cells.holdout * 2 + cells.event
+    levels = cells.group_by("variable", "label").agg(
+        **{
+            name: ibis.ifelse(position == i, cells["size"], 0).sum()
+            for i, name in enumerate(COUNT_COLUMNS)
+        }
+    )
+    levels = levels.mutate(seen=as_flag(levels.train_0 + levels.train_1 > 0))
+    few = levels.seen.sum().over(group_by="variable") <= most_levels
+    levels = levels.mutate(
+        role=ibis.cases(
+            (levels.label.isnull(), NULL_LEVEL),
+            (few & (levels.seen == 1), LEVEL),
+            else_=OTHER_LEVELS,
+        )
+    )
+    levels = levels.mutate(label=ibis.cases((levels.role == LEVEL, levels.label)))
+    return levels.group_by("variable", "role", "label").agg(
+        n_values=levels.seen.sum(), **{name: levels[name].sum() for name in COUNT_COLUMNS}
+    )
+
+
+def differences(rows: ir.Table, pairs: Sequence[tuple[str, str]]) -> dict[str, ir.NumericScalar]:
+    """For each pair of columns, whether they differ on any row."""
+
+    def agree(a: ir.Column, b: ir.Column) -> ir.BooleanColumn:
+        return (a == b) | (a.isnull() & b.isnull())
+
+    return {
+        f"differs_{i}": ibis.ifelse(agree(rows[a], rows[b]), 0, 1).max()
+        for i, (a, b) in enumerate(pairs)
+    }

@@ -1,0 +1,48 @@
+"""The first look at a table: only the columns that decide the split."""
+
+import ibis
+import ibis.expr.types as ir
+
+from scorecraft_sql.aggregates.columns import is_unreadable_date, marker_value, period_of
+from scorecraft_sql.aggregates.idioms import Idioms, as_flag
+
+
+def census(
+    table: ir.Table,
+    idioms: Idioms,
+    *,
+    target: str,
+    date_col: str | None,
+    split_col: str | None,
+    group_col: str | None,
+    weight_col: str | None,
+) -> ir.Table:
+    """Count rows by `outcome`, `period`, `marker`, `bad_date`, `no_group` and `weight_sign`.
+
+    A key whose column is not given is absent. `first_date` is each count's earliest date, and
+    `total` its weight. `weight_sign` is 1, 0, or -1 for a weight that cannot be used.
+    """
+    keys = {"outcome": marker_value(table[target], idioms)}
+    measures = {}
+    if date_col:
+        date = measures["date"] = table[date_col]
+        if date.type().is_string():
+            keys["bad_date"] = is_unreadable_date(date)
+            date = ibis.cases((keys["bad_date"] == 0, date))
+        keys["period"] = period_of(date, idioms)
+    if split_col:
+        keys["marker"] = marker_value(table[split_col], idioms)
+    if group_col:
+        keys["no_group"] = as_flag(table[group_col].isnull())
+    if weight_col:
+        weight = measures["weight"] = idioms.number(table[weight_col])
+        keys["weight_sign"] = ibis.cases(
+            ((weight > 0) & (weight < 1e100), 1), (weight == 0, 0), else_=-1
+        )
+    rows = table.select(keys | measures)
+    sums = {"n_rows": rows.count()}
+    if date_col:
+        sums["first_date"] = rows.date.min()
+    if weight_col:
+        sums["total"] = rows.weight.sum()
+    return rows.group_by(list(keys)).agg(**sums)

@@ -1,0 +1,57 @@
+"""Source columns in the few types that every engine compares alike."""
+
+import ibis
+import ibis.expr.datatypes as dt
+import ibis.expr.types as ir
+
+from scorecraft_sql.aggregates.idioms import Idioms, as_flag
+from scorecraft_sql.model.bins import ColumnKind
+
+_READABLE_DATE = r"^([0-9]{4}[-/](0[1-9]|1[0-2])([-/][0-9]{1,2}([ T].*)?)?|[0-9]+)$"
+
+
+def kind_of(dtype: dt.DataType) -> ColumnKind | None:
+    """`None` for what cannot be a feature: dates, and nested or binary types."""
+    if dtype.is_boolean():
+        return "boolean"
+    if dtype.is_numeric():
+        return "number"
+    return "text" if dtype.is_string() or dtype.is_null() or dtype.is_uuid() else None
+
+
+def feature_value(
+    column: ir.Column, idioms: Idioms, booleans_as: tuple[str, str] = ("true", "false")
+) -> ir.Column:
+    """Doubles for a number, else text."""
+    kind = kind_of(column.type())
+    if kind == "boolean":
+        return idioms.text(ibis.cases((column, booleans_as[0]), (~column, booleans_as[1])))
+    return idioms.number(column) if kind == "number" else idioms.text(column)
+
+
+def marker_value(column: ir.Column, idioms: Idioms) -> ir.Column:
+    """A target or split column: doubles for a number or boolean, else text."""
+    if column.type().is_boolean():
+        return ibis.cases((column, 1), (~column, 0)).cast("float64")
+    return feature_value(column, idioms)
+
+
+def period_of(column: ir.Column, idioms: Idioms) -> ir.FloatingColumn:
+    """The period as a number: YYYYMM for a date or for YYYYMMDD, else the number itself."""
+    if column.type().is_temporal():
+        return (column.year() * 100 + column.month()).cast("float64")
+    if column.type().is_numeric():
+        return _by_month(idioms.number(column))
+    text = column.strip().nullif("")
+    month = text.substr(0, 4).concat(text.substr(5, 2)).cast("float64")
+    return ibis.ifelse(text.substr(4, 1).isin(["-", "/"]), month, _by_month(text.cast("float64")))
+
+
+def is_unreadable_date(column: ir.StringColumn) -> ir.IntegerColumn:
+    text = column.strip()
+    return as_flag((text != "") & ~text.re_search(_READABLE_DATE))
+
+
+def _by_month(number: ir.FloatingColumn) -> ir.FloatingColumn:
+    is_day = (number >= 10**7) & (number < 10**8)
+    return ibis.ifelse(is_day, (number / 100).floor().cast("float64"), number)

@@ -1,0 +1,79 @@
+"""Sums over bin numbers, from which correlations and Newton steps are computed."""
+
+from collections.abc import Mapping, Sequence
+
+import ibis
+import ibis.expr.types as ir
+
+from scorecraft_sql.aggregates.idioms import Idioms, double, sum_of
+from scorecraft_sql.aggregates.rows import total_weight, weighted
+from scorecraft_sql.model.scale import EXP_LIMIT
+
+LINK_LIMIT = 30
+"""Beyond this a probability is within 1e-13 of 0 or 1, and its logarithm is still finite."""
+
+Coding = tuple[int, Sequence[float]]
+"""A variable's position, and a value for each of its bin numbers."""
+
+
+def coded(bins: ir.Table, coding: Coding, idioms: Idioms) -> ir.FloatingColumn:
+    position, values = coding
+    return idioms.lookup(values, bins[f"b{position}"])
+
+
+def probability(logit: ir.FloatingValue, limit: float = EXP_LIMIT) -> ir.FloatingValue:
+    # LEAST and GREATEST skip NULL on some engines, so the clamp is a CASE.
+    high, low = double(limit), double(-limit)
+    return 1 / (1 + (-ibis.cases((logit > high, high), (logit < low, low), else_=logit)).exp())
+
+
+def sums_by_bin(
+    bins: ir.Table, variables: int, codings: Sequence[Coding], idioms: Idioms
+) -> ir.Table:
+    """One row a `variable` and `bin`, with its `size` and the sum `s<j>` of each coding.
+
+    That gives every product of two coded columns from a statement that grows only in line with
+    the number of variables.
+    """
+    terms = {f"s{j}": weighted(bins, coded(bins, c, idioms)) for j, c in enumerate(codings)}
+    carried = [*terms, *(["weight"] if "weight" in bins.columns else [])]
+    rows = idioms.fenced(bins.mutate(terms))
+    stacked = idioms.stack(rows, carried, bin={i: f"b{i}" for i in range(variables)})
+    return stacked.group_by("variable", "bin").agg(
+        size=total_weight(stacked), **{name: stacked[name].sum() for name in terms}
+    )
+
+
+def newton_sums(
+    bins: ir.Table,
+    woe: Sequence[Coding],
+    coefficients: Sequence[float],
+    idioms: Idioms,
+    *,
+    with_hessian: bool,
+) -> tuple[ir.Table, Mapping[str, ir.FloatingScalar]]:
+    """A table and its sums: the log-likelihood, the gradient, and the Hessian's lower triangle.
+
+    They come in that order, the intercept first, and the triangle row by row.
+    """
+    names = [f"w{j}" for j in range(len(woe))]
+    marks = [name for name in ("event", "weight") if name in bins.columns]
+    columns = {name: coded(bins, c, idioms) for name, c in zip(names, woe, strict=True)}
+    rows = idioms.fenced(bins.select(*marks, **columns))
+    slopes = [double(c) * rows[name] for c, name in zip(coefficients[1:], names, strict=True)]
+    rows = idioms.fenced(rows.mutate(link=sum_of([double(coefficients[0]), *slopes])))
+    rows = idioms.fenced(rows.mutate(p=probability(rows.link, LINK_LIMIT)))
+    rows = rows.select(
+        *names,
+        fit=weighted(rows, (1 - (rows.event - rows.p).abs()).ln()),
+        residual=weighted(rows, rows.event - rows.p),
+        spread=weighted(rows, rows.p * (1 - rows.p)),
+    )
+    rows = idioms.fenced(rows)
+    terms = [rows.fit, rows.residual, *(rows.residual * rows[name] for name in names)]
+    if with_hessian:
+        terms.append(rows.spread)
+        for j, name in enumerate(names):
+            scaled = rows.spread * rows[name]
+            terms += [scaled, *(scaled * rows[other] for other in names[: j + 1])]
+    return rows, {f"s{i}": term.sum() for i, term in enumerate(terms)}

@@ -1,0 +1,181 @@
+"""The fitting rows: outcome, sample and weight beside the features, under generated names.
+
+Columns are `event` and `holdout` (0 or 1), `weight` if there is one, `draw` (a stand-in for a
+random integer) if the rule hashes, and one column a feature. No user's name survives, so none
+can clash with these.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import and_
+
+import ibis
+import ibis.expr.types as ir
+
+from scorecraft_sql.aggregates.columns import feature_value, marker_value, period_of
+from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double
+from scorecraft_sql.model.names import NamePool
+from scorecraft_sql.model.split import SAMPLES, Samples, SplitRule
+
+HASH_BUCKETS = 1024
+DRAW_RANGE = 2**31 - 1
+"""A prime, so that a hash's remainder by it says nothing of the hash's bucket."""
+TRUE_TEXT, FALSE_TEXT = ("true", "1"), ("false", "0")
+
+
+def alias_of(table: ir.Table, column: str) -> str:
+    return f"x{table.schema().names.index(column)}"
+
+
+def marks_of(rows: ir.Table) -> list[str]:
+    """The columns that are not features."""
+    return [name for name in ("event", "holdout", "weight", "draw") if name in rows.columns]
+
+
+def weighted(rows: ir.Table, value: ir.NumericValue) -> ir.NumericValue:
+    return rows.weight * value if "weight" in rows.columns else value
+
+
+def total_weight(rows: ir.Table) -> ir.FloatingScalar:
+    return rows.weight.sum() if "weight" in rows.columns else rows.count().cast("float64")
+
+
+def fitting_rows(
+    table: ir.Table, rule: SplitRule, features: Sequence[str], idioms: Idioms
+) -> ir.Table:
+    """The usable rows, marked."""
+    values = {alias_of(table, name): feature_value(table[name], idioms) for name in features}
+    rows = _marked(table, rule, values, idioms, keep_unusable=False)
+    return rows.select(*marks_of(rows), *values)
+
+
+def labelled_rows(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.Table:
+    """The table plus `sample`: train, holdout, or NULL for a row that is left out."""
+    aliases = {name: alias_of(table, name) for name in table.columns}
+    values = {alias: table[name] for name, alias in aliases.items()}
+    rows = _marked(table, rule, values, idioms, keep_unusable=True)
+    sample = ibis.cases((rows.usable == 1, rows.holdout.cases(*enumerate(SAMPLES))))
+    named = {name: rows[alias] for name, alias in aliases.items()}
+    return rows.select(named | {NamePool(table.columns).claim("sample"): sample})
+
+
+def steering_rows(rows: ir.Table, samples: Samples, rows_a_class: int) -> ir.Table:
+    """The training rows; on a large table, a sample of each class, weighted back up."""
+    train = rows.filter(rows.holdout == 0)
+    if not samples.is_large:
+        return train
+    strides = [math.ceil(count / rows_a_class) for count in samples.train.rows]
+    train = train.filter(train.draw % _by_class(train, strides) == 0)
+    return train.mutate(weight=weighted(train, _by_class(train, strides).cast("float64")))
+
+
+def sample_sizes(rows: ir.Table, by: Sequence[str] = ("holdout",), **more: ir.Scalar) -> ir.Table:
+    """Rows, weight and squared weight, for each class of each group."""
+    return rows.group_by(*by, "event").agg(
+        **more,
+        n_rows=rows.count(),
+        total=total_weight(rows),
+        squares=(rows.weight * rows.weight).sum() if "weight" in rows.columns else rows.count(),
+    )
+
+
+def bucket_sizes(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.Table:
+    """Rows by class and hash bucket: where to split, and whether the hash tells rows apart."""
+    rows = _hashed(table, rule, {}, idioms, keep_unusable=False)
+    return rows.group_by("event", bucket=rows.lot % HASH_BUCKETS).agg(n_rows=rows.count())
+
+
+def _by_class(rows: ir.Table, values: Sequence[int]) -> ir.IntegerValue:
+    return ibis.ifelse(rows.event == 1, values[1], values[0])
+
+
+def _marked(
+    table: ir.Table,
+    rule: SplitRule,
+    values: Mapping[str, ir.Value],
+    idioms: Idioms,
+    *,
+    keep_unusable: bool,
+) -> ir.Table:
+    held_out = _held_out_by_column(table, rule, idioms)
+    if held_out is not None:
+        values = {**values, "holdout": as_flag(held_out)}
+    rows = _hashed(table, rule, values, idioms, keep_unusable=keep_unusable)
+    if held_out is not None:
+        return rows
+    if rule.method == "none":
+        return rows.mutate(holdout=rows.event * 0)
+    if rule.train_buckets:
+        is_held = rows.lot % HASH_BUCKETS >= _by_class(rows, rule.train_buckets)
+        return rows.mutate(holdout=as_flag(is_held))
+    return _split_by_rank(rows, rule)
+
+
+def _held_out_by_column(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.BooleanValue | None:
+    if rule.split_col:
+        marker = marker_value(table[rule.split_col], idioms)
+        return marker.lower().isin(TRUE_TEXT) if marker.type().is_string() else marker == 1
+    if rule.date_col and rule.first_holdout_period is not None:
+        return period_of(table[rule.date_col], idioms) >= double(rule.first_holdout_period)
+    return None
+
+
+def _split_by_rank(rows: ir.Table, rule: SplitRule) -> ir.Table:
+    """Give train its exact share of each class. A group's rows tie, so they stay together."""
+    stratum = rows.event.max().over(group_by=["usable", "lot"]) if rule.group_col else rows.event
+    rows = rows.mutate(stratum=stratum)
+    strata = ["usable", "stratum"]
+    size = rows.event.count().over(group_by=strata)
+    quota = (size * double(1 - rule.ratio) + double(1e-9)).floor()
+    rank = ibis.rank().over(group_by=strata, order_by="lot")
+    return rows.mutate(holdout=as_flag((rank >= quota) & (rank > 0)))
+
+
+def _hashed(
+    table: ir.Table,
+    rule: SplitRule,
+    values: Mapping[str, ir.Value],
+    idioms: Idioms,
+    *,
+    keep_unusable: bool,
+) -> ir.Table:
+    """Add `usable`, `event`, `weight`, and two independent hashes: `lot` splits, `draw` samples."""
+    target = marker_value(table[rule.target], idioms)
+    level = rule.event_level
+    is_event = idioms.one_of(target, [level]) if isinstance(level, str) else target == double(level)
+    usable = reduce(and_, _conditions_of_use(table, rule, idioms), target.notnull())
+    marks = {"usable": as_flag(usable), "event": as_flag(is_event)}
+    if rule.weight_col and rule.weight_step:
+        step = double(rule.weight_step)
+        marks["weight"] = (idioms.number(table[rule.weight_col]) / step + 0.5).floor() * step
+    if rule.hashed_columns:
+        hashed = [feature_value(table[name], idioms) for name in rule.hashed_columns]
+        marks["row_key"] = idioms.hash(hashed, rule.seed)
+    if rule.group_col:
+        marks["lot"] = idioms.hash([feature_value(table[rule.group_col], idioms)], rule.seed)
+    rows = table.select({**marks, **values})
+    if not keep_unusable:
+        rows = rows.filter(rows.usable == 1)
+    if not rule.hashed_columns:
+        return rows
+    if rule.numbers_twins:
+        twin = ibis.row_number().over(
+            group_by=["usable", "event", "row_key"],
+            order_by="weight" if "weight" in marks else "event",
+        )
+        rows = rows.mutate(row_key=idioms.hash([rows.row_key, rows.event, twin], rule.seed))
+    lot = rows.lot if rule.group_col else rows.row_key
+    return rows.mutate(lot=lot, draw=rows.row_key % DRAW_RANGE)
+
+
+def _conditions_of_use(table: ir.Table, rule: SplitRule, idioms: Idioms) -> list[ir.BooleanValue]:
+    conditions = []
+    if rule.date_col and rule.last_mature_period is not None:
+        period = period_of(table[rule.date_col], idioms)
+        conditions.append(period <= double(rule.last_mature_period))
+    if rule.split_col:
+        conditions.append(marker_value(table[rule.split_col], idioms).notnull())
+    if rule.weight_col:
+        conditions.append(idioms.number(table[rule.weight_col]) > 0)
+    return conditions

@@ -1,0 +1,120 @@
+"""Distributions of a score. Inputs have `score`, `event`, `holdout` and perhaps `weight`."""
+
+from collections.abc import Sequence
+
+import ibis.expr.types as ir
+
+from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, sum_of
+from scorecraft_sql.aggregates.moments import coded
+from scorecraft_sql.aggregates.ranks import running_sum, with_slots
+from scorecraft_sql.aggregates.rows import marks_of, total_weight, weighted
+from scorecraft_sql.model.card import LINK_DECIMALS, Equation, Term
+
+EXACT_SCORES = 5000
+STEPS_AN_E_FOLD = 8192
+"""On a large table, scores within one part in this many of each other count as tied."""
+
+
+def link_of(
+    bins: ir.Table, intercept: float, terms: Sequence[Term], idioms: Idioms
+) -> ir.FloatingColumn:
+    parts = [
+        coded(bins, (i, [term.estimate.coef * woe for woe in term.variable.woe_by_bin]), idioms)
+        for i, term in enumerate(terms)
+    ]
+    return sum_of([double(intercept), *parts])
+
+
+def rounded(link: ir.FloatingColumn) -> ir.FloatingColumn:
+    """ROUND differs between engines; FLOOR does not."""
+    scale = double(10**LINK_DECIMALS)
+    return (link * scale + double(0.5)).floor().cast("float64") / scale
+
+
+def ranked_scores(rows: ir.Table, slots: int, centre: float | None, idioms: Idioms) -> ir.Table:
+    """Each sample's scores in ranked cells, with exact parts of its AUC and KS.
+
+    `pairs` sums to the weight of pairs whose event outscores their non-event, ties counting
+    half. The largest `gap` is the KS. Given a `centre`, scores are first pooled on a fine
+    logarithmic grid around it, so that the sort never sees a large table.
+    """
+    rows = idioms.fenced(rows)
+    key = rows.score if centre is None else _fine_cell(rows.score - double(centre))
+    weight = rows.weight if "weight" in rows.columns else 1
+    by_class = {"non_events": 1 - rows.event, "events": rows.event}
+    sums = {
+        "total": weighted(rows, rows.score),
+        **{name: weighted(rows, part) for name, part in by_class.items()},
+        **{f"{name}_squared": weighted(rows, part * weight) for name, part in by_class.items()},
+    }
+    values = rows.group_by("holdout", fine_cell=key).agg(
+        low=rows.score.min(),
+        high=rows.score.max(),
+        size=rows.count().cast("float64"),
+        **{name: term.sum().cast("float64") for name, term in sums.items()},
+    )
+    within = ["holdout"]
+    ranked = with_slots(values, within, "low", slots=slots, exact_up_to=EXACT_SCORES)
+    so_far = {name: running_sum(ranked[name], within, "low") for name in by_class}
+    shares = [
+        so_far[name] / ranked[name].sum().over(group_by=within).nullif(0) for name in by_class
+    ]
+    ranked = ranked.mutate(
+        pairs=ranked.events * (so_far["non_events"] - ranked.non_events / 2),
+        gap=(shares[0] - shares[1]).abs(),
+    )
+    return ranked.group_by("holdout", "slot").agg(
+        low=ranked.low.min(),
+        high=ranked.high.max(),
+        gap=ranked.gap.max(),
+        **{name: ranked[name].sum() for name in ("size", "pairs", *sums)},
+    )
+
+
+def score_histograms(
+    bins: ir.Table,
+    equation: Equation,
+    link_breaks: Sequence[float],
+    steps: tuple[float | None, float],
+    idioms: Idioms,
+) -> ir.Table:
+    """Cells of the link (`variable` 0) and of `score_points` (1), by sample.
+
+    `steps` are the cells' widths in points; `None` gives each link its own cell. No link cell
+    crosses a break.
+    """
+    marks = marks_of(bins)
+    link = link_of(bins, equation.intercept.coef, equation.terms, idioms)
+    parts = [
+        coded(bins, (i, equation.points(term)), idioms) for i, term in enumerate(equation.terms)
+    ]
+    points = sum_of([double(equation.base_points), *parts])
+    rows = idioms.fenced(bins.select(*marks, link=rounded(link), points=points))
+    link_cell = rows.link
+    if steps[0] is not None:
+        score = double(equation.line.a) + double(equation.line.b) * rows.link
+        band = idioms.bucket(rows.link, link_breaks)
+        link_cell = (score / double(steps[0])).floor() * (len(link_breaks) + 1) + band
+    points_cell = (rows.points / double(steps[1])).floor()
+    rows = rows.mutate(c0=link_cell.cast("float64"), c1=points_cell.cast("float64"))
+    stacked = idioms.stack(
+        idioms.fenced(rows), marks, score={0: "link", 1: "points"}, cell={0: "c0", 1: "c1"}
+    )
+    return stacked.group_by("variable", "holdout", "cell").agg(
+        low=stacked.score.min(),
+        high=stacked.score.max(),
+        total=weighted(stacked, stacked.score).sum(),
+        size=total_weight(stacked),
+        events=weighted(stacked, stacked.event).sum().cast("float64"),
+    )
+
+
+def is_finite(value: ir.FloatingValue) -> ir.BooleanValue:
+    """ibis compiles `isinf` to FALSE on Spark, so this compares."""
+    return value.abs() <= double(1.7976931348623157e308)
+
+
+def _fine_cell(distance: ir.FloatingColumn) -> ir.IntegerColumn:
+    """Rises with the distance, at the same relative precision for any magnitude."""
+    steps = (distance.abs().nullif(0).ln() * STEPS_AN_E_FOLD).floor() + 750 * STEPS_AN_E_FOLD
+    return (steps * (2 * as_flag(distance > 0) - 1)).fill_null(0)

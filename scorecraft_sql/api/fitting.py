@@ -1,0 +1,149 @@
+"""The calls that fit: `select`, its four stages one by one, and `scorecard`."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+from scorecraft_sql.api.card import Scorecard
+from scorecraft_sql.api.progress import session_for
+from scorecraft_sql.api.result import warn
+from scorecraft_sql.api.selection import Selection
+from scorecraft_sql.api.settings import as_config
+from scorecraft_sql.api.stage_results import Binning, Split, Triage
+from scorecraft_sql.model.config import BINNING, KEYS, SCORECARD, VOTERS, Config
+from scorecraft_sql.model.errors import ConfigError, listing
+from scorecraft_sql.stages.census import match_roles
+from scorecraft_sql.stages.consensus import reach_consensus
+from scorecraft_sql.stages.given import match_bins, match_settings
+from scorecraft_sql.stages.pool import build_pool
+from scorecraft_sql.stages.scorecard import fit_card
+from scorecraft_sql.stages.split import split_table
+from scorecraft_sql.stages.triage import triage_columns
+from scorecraft_sql.warehouse.sources import describe, open_table
+
+T = TypeVar("T")
+
+
+def select(
+    data: Any,
+    target: str,
+    *,
+    config: Config | None = None,
+    drop: Iterable[str] = (),
+    date_col: str | None = None,
+    split_col: str | None = None,
+    group_col: str | None = None,
+    weight_col: str | None = None,
+    event_level: object = None,
+    bins: Mapping[str, Any] | None = None,
+) -> Selection:
+    """Split, triage, bin, gate and vote: from a raw table to an audited shortlist.
+
+    `data` is an ibis table, a pandas, polars or Arrow table, or the path or glob of CSV, Parquet
+    or xlsx files. The hold-out is the rows that `split_col` marks, else the latest periods of
+    `date_col`, else a stratified random share that keeps each `group_col` value on one side.
+    `bins` maps columns to cuts or to groups of levels, which are obeyed exactly.
+    """
+    config = as_config(config)
+    table = open_table(data, threads=config.nthread)
+    roles = match_roles(
+        table,
+        target,
+        drop,
+        date_col=date_col or config.oot_date_col,
+        split_col=split_col,
+        group_col=group_col,
+        weight_col=weight_col,
+    )
+    config = match_settings(config, table.schema())
+    given = match_bins(bins, table.schema(), config)
+    with session_for(table, config) as session:
+        parted = split_table(session, table, describe(data, table), roles, event_level, config)
+        pool = build_pool(session, triage_columns(session, parted, config, given), config)
+    selection = Selection(_shortlist=reach_consensus(pool, config), _queries=(*session.queries,))
+    warn(selection.notes)
+    return selection
+
+
+def split(
+    data: Any,
+    target: str,
+    date_col: str | None = None,
+    ratio: float | None = None,
+    seed: int | None = None,
+    event_level: object = None,
+    drop: Iterable[str] = (),
+    *,
+    split_col: str | None = None,
+    group_col: str | None = None,
+    weight_col: str | None = None,
+) -> Split:
+    """The first stage of `select`. `ratio` is the share held out, 0.30 unless given."""
+    config = as_config(None).updated(holdout_ratio=ratio, seed=seed)
+    table = open_table(data)
+    roles = match_roles(
+        table,
+        target,
+        drop,
+        date_col=date_col,
+        split_col=split_col,
+        group_col=group_col,
+        weight_col=weight_col,
+    )
+    with session_for(table, config) as session:
+        parted = split_table(session, table, describe(data, table), roles, event_level, config)
+    warn(parted.notes)
+    return Split(_split=parted, _queries=(*session.queries,))
+
+
+def triage(
+    split: Split, config: Config | None = None, *, bins: Mapping[str, Any] | None = None
+) -> Triage:
+    """The second stage of `select`. It gathers all that binning needs, so `bins` is given here."""
+    parted = _result_of("split", Split, split)._split
+    rule, schema = parted.samples.rule, parted.table.schema()
+    config = match_settings(as_config(config), schema).updated(holdout_ratio=rule.ratio)
+    with session_for(parted.table, config) as session:
+        triaged = triage_columns(session, parted, config, match_bins(bins, schema, config))
+    return Triage(_triage=triaged, _queries=(*split._queries, *session.queries))
+
+
+def bin(triage: Triage, config: Config | None = None) -> Binning:
+    """The third stage of `select`: bins, both gates, and pruning. `config` defaults to triage's."""
+    triaged = _result_of("triage", Triage, triage)._triage
+    table = triaged.split.table
+    config = triaged.config.continued(config and as_config(config), BINNING)
+    config = match_settings(config, table.schema())
+    with session_for(table, config) as session:
+        pool = build_pool(session, triaged, config)
+    warn(pool.notes)
+    return Binning(_pool=pool, _queries=(*triage._queries, *session.queries))
+
+
+def model(bins: Binning, config: Config | None = None) -> Selection:
+    """The last stage of `select`: the voters and their consensus. It runs no query."""
+    pool = _result_of("bin", Binning, bins)._pool
+    shortlist = reach_consensus(pool, pool.config.continued(config and as_config(config), VOTERS))
+    warn(shortlist.notes)
+    return Selection(_shortlist=shortlist, _queries=bins._queries)
+
+
+def scorecard(res: Selection, features: Iterable[str] | None = None, **overrides: Any) -> Scorecard:
+    """Fit, align and validate a card on the shortlist, or on exactly the `features` named.
+
+    `overrides` are config keys of the scorecard and SQL stages, `objective` or `seed`.
+    """
+    shortlist = _result_of("select", Selection, res)._shortlist
+    config = shortlist.config.updated(**overrides)
+    still_open = ("objective", "seed", "verbose", "temp_tables")
+    if spent := [key for key in overrides if KEYS[key] < SCORECARD and key not in still_open]:
+        raise ConfigError(f"{listing(spent)} acts on the selection. Set it in select's config.")
+    with session_for(shortlist.pool.triage.split.table, config) as session:
+        card = fit_card(session, shortlist, features, config, res.notes)
+    warn(card.notes[len(res.notes) :])
+    return Scorecard(_card=card, _queries=(*res._queries, *session.queries))
+
+
+def _result_of(call: str, expected: type[T], value: object) -> T:
+    if not isinstance(value, expected):
+        raise ConfigError(f"Pass the result of scr.{call}, not a {type(value).__name__}.")
+    return value

@@ -1,0 +1,53 @@
+"""Row-by-row results, returned in the form in which the rows were given."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scorecraft_sql.aggregates.rows import labelled_rows
+from scorecraft_sql.aggregates.scoring import scored_table
+from scorecraft_sql.model.bins import Variable
+from scorecraft_sql.model.card import Equation
+from scorecraft_sql.model.names import NamePool, match_columns
+from scorecraft_sql.model.outputs import Layout, outputs
+from scorecraft_sql.model.split import SplitRule
+from scorecraft_sql.warehouse.connection import engine_of
+from scorecraft_sql.warehouse.sources import as_frame, open_table
+
+
+def score_rows(
+    data: Any,
+    variables: Sequence[Variable],
+    equation: Equation | None,
+    layout: Layout,
+    keep_columns: str | Sequence[str],
+) -> Any:
+    if not isinstance(data, pd.DataFrame):
+        kinds = {variable.column: variable.kind for variable in variables}
+        table = open_table(data, kinds=kinds, once=True)
+        idioms = engine_of(table).idioms
+        return scored_table(table, variables, equation, layout, keep_columns, idioms)
+    frame = data.rename(columns=str)
+    inputs = match_columns([v.column for v in variables], frame.columns, role="input")
+    kept = match_columns(keep_columns, frame.columns, role="kept")
+    table = open_table(frame[inputs])
+    scored = as_frame(scored_table(table, variables, equation, layout, (), engine_of(table).idioms))
+    # Kept columns never enter the engine, so they keep their pandas types.
+    scored = pd.concat([frame[kept].reset_index(drop=True), scored], axis=1)
+    scored.columns = [output.name for output in outputs(layout, variables, kept)]
+    return scored.set_axis(data.index)
+
+
+def label_rows(data: Any, rule: SplitRule) -> Any:
+    if not isinstance(data, pd.DataFrame):
+        table = open_table(data)
+        return labelled_rows(table, rule, engine_of(table).idioms)
+    # A random split sorts the rows, so their positions travel with them.
+    position = NamePool(map(str, data.columns)).claim("position")
+    table = open_table(data.assign(**{position: np.arange(len(data))}))
+    labelled = labelled_rows(table, rule, engine_of(table).idioms)
+    sample = labelled.columns[-1]
+    marks = as_frame(labelled.select(position, sample).order_by(position))
+    return data.assign(**{sample: marks[sample].array})

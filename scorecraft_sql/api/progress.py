@@ -1,0 +1,37 @@
+"""Progress on standard error, shown only once work has proved to be long."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import ibis.expr.types as ir
+from tqdm import tqdm
+
+from scorecraft_sql.model.config import Config
+from scorecraft_sql.warehouse.session import Session
+
+QUIET_SECONDS = 1.0
+_switch = {"on": True}
+
+
+def verbose(on: bool = True) -> None:
+    """Switch progress on or off for the whole process, whatever a config says."""
+    _switch["on"] = on
+
+
+@contextmanager
+def session_for(table: ir.Table, config: Config) -> Iterator[Session]:
+    with tqdm(
+        bar_format="scorecraft-sql: {desc} (query {n}, {elapsed})",
+        delay=QUIET_SECONDS,
+        mininterval=0,
+        miniters=0,
+        leave=False,
+        disable=not (config.verbose and _switch["on"]),
+    ) as bar:
+
+        def on_query(stage: str) -> None:
+            bar.set_description_str(stage, refresh=False)
+            bar.update()
+
+        with Session(table, temp_tables=config.temp_tables, on_query=on_query) as session:
+            yield session

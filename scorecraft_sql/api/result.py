@@ -1,0 +1,43 @@
+"""What every result shares: it is frozen, it prints well, and its notes are also warnings."""
+
+import warnings
+from collections.abc import Iterable
+from typing import NoReturn
+
+import pandas as pd
+
+from scorecraft_sql.model.errors import ScorecraftWarning
+from scorecraft_sql.report.page import Page
+from scorecraft_sql.warehouse.session import Query
+
+
+class Result:
+    def __init__(self, **parts: object) -> None:
+        vars(self).update(parts)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"A {type(self).__name__} cannot be changed.")
+
+    def _page(self) -> Page:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self._page().text()
+
+    def _repr_html_(self) -> str:
+        return self._page().html()
+
+
+class QueriedResult(Result):
+    _queries: tuple[Query, ...]
+
+    @property
+    def queries(self) -> pd.DataFrame:
+        """Every statement that read data, earlier stages included: stage, sql, rows, seconds."""
+        return pd.DataFrame(self._queries, columns=Query._fields)
+
+
+def warn(notes: Iterable[str]) -> None:
+    """Call this from a public function, so that the warning points at the user's line."""
+    for note in notes:
+        warnings.warn(note, ScorecraftWarning, stacklevel=3)

@@ -1,0 +1,149 @@
+"""The selection: the shortlist, and the audit trail behind it."""
+
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from scorecraft_sql.api.frames import score_rows
+from scorecraft_sql.api.result import QueriedResult, Result
+from scorecraft_sql.api.stage_results import Binning, Split, Triage
+from scorecraft_sql.emit.script import Target, woe_script
+from scorecraft_sql.model.bins import Variable
+from scorecraft_sql.model.config import Config
+from scorecraft_sql.model.outputs import SELECTION_LAYOUTS, choose_layout
+from scorecraft_sql.report import selection_tables as tables
+from scorecraft_sql.report.page import Page
+from scorecraft_sql.report.summaries import selection_page
+from scorecraft_sql.stages.consensus import Shortlist
+from scorecraft_sql.warehouse.files import write_text
+
+
+class Leakage(Result):
+    """Variables that look too good."""
+
+    barred: pd.DataFrame
+    """IV at or above `iv_max`."""
+    imputed: pd.DataFrame
+    """Past `iv_max` only through own bins of missing or special values, so those were imputed."""
+    degenerate: pd.DataFrame
+    """With a bin of one class only."""
+    approved_suspect: pd.DataFrame
+    """Approved, with IV at or above `iv_suspect`."""
+
+    def _page(self) -> Page:
+        found = {name: table for name, table in vars(self).items() if not table.empty}
+        return Page("Leakage" if found else "Leakage: nothing suspicious", tables=found)
+
+
+class Selection(QueriedResult):
+    """The variables chosen, and where and why each of the others left."""
+
+    _shortlist: Shortlist
+
+    @property
+    def selected(self) -> list[str]:
+        """The shortlist, in rank order."""
+        return self._shortlist.selected
+
+    @property
+    def funnel(self) -> pd.DataFrame:
+        """One row a column, approved first: `exit_stage`, `reason`, and every stage's figures."""
+        return tables.funnel_table(self._shortlist)
+
+    @property
+    def gains(self) -> pd.DataFrame:
+        """One row a bin of each selected variable. `binning.fit` has the others too."""
+        return tables.gains_table(self._shortlist.pool, self.selected, approved=self.selected)
+
+    @property
+    def leakage(self) -> Leakage:
+        candidates, funnel = self._shortlist.pool.candidates, self.funnel
+        shown = funnel[["feature", "total_iv", "iv_holdout", "exit_stage", "reason"]]
+        found = {
+            "barred": [name for name, c in candidates.items() if c.is_barred],
+            "imputed": [name for name, c in candidates.items() if c.iv_before_imputing],
+            "degenerate": [name for name, c in candidates.items() if c.screening.n_degenerate],
+            "approved_suspect": self._shortlist.suspects,
+        }
+        return Leakage(
+            **{
+                kind: shown[shown.feature.isin(names)].reset_index(drop=True)
+                for kind, names in found.items()
+            }
+        )
+
+    @property
+    def split(self) -> Split:
+        return Split(_split=self._shortlist.pool.triage.split, _queries=self._queries)
+
+    @property
+    def triage(self) -> Triage:
+        return Triage(_triage=self._shortlist.pool.triage, _queries=self._queries)
+
+    @property
+    def binning(self) -> Binning:
+        return Binning(_pool=self._shortlist.pool, _queries=self._queries)
+
+    @property
+    def votes(self) -> pd.DataFrame:
+        """Each voter's importance and vote for each variable of the pool."""
+        return tables.vote_table(self._shortlist)
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """How well each voter's own model fits the training rows."""
+        return tables.voter_table(self._shortlist)
+
+    @property
+    def consensus(self) -> pd.DataFrame:
+        return tables.consensus_table(self._shortlist)
+
+    @property
+    def relaxation(self) -> str:
+        return "; ".join(self._shortlist.relaxation) or "none"
+
+    @property
+    def scarce(self) -> bool:
+        """Whether the shortlist is shorter than `target_min`."""
+        return self._shortlist.scarce
+
+    @property
+    def config(self) -> Config:
+        return self._shortlist.config
+
+    @property
+    def notes(self) -> list[str]:
+        """Every suspicion, fallback, relaxation and group of rows left out."""
+        return [*self.binning.notes, *self._shortlist.notes]
+
+    def apply(self, data: Any, what: str = "woe", keep_columns: Sequence[str] = ()) -> Any:
+        """The selected variables' `woe`, `bin` or `both`, returned as `Scorecard.apply` does."""
+        layout = choose_layout(SELECTION_LAYOUTS, what)
+        return score_rows(data, self._variables, None, layout, keep_columns)
+
+    def sql(
+        self,
+        table: str | None = None,
+        dialect: str | None = None,
+        *,
+        what: str | None = None,
+        keep_columns: Sequence[str] | None = None,
+        file: str | PathLike[str] | None = None,
+    ) -> str:
+        """A script for what `apply` gives. `what` defaults to the key `sql_output`."""
+        split = self._shortlist.pool.triage.split
+        target = Target.of(table, dialect, keep_columns, self.config, split.source)
+        layout = choose_layout(SELECTION_LAYOUTS, what or self.config.sql_output)
+        script = woe_script(self._variables, split.samples.rule.target, target, layout)
+        if file is not None:
+            write_text(file, script)
+        return script
+
+    @property
+    def _variables(self) -> list[Variable]:
+        return [self._shortlist.pool.candidates[name].variable for name in self.selected]
+
+    def _page(self) -> Page:
+        return selection_page(self._shortlist, self.notes)

@@ -1,0 +1,42 @@
+"""Settings: making them, and listing them."""
+
+from typing import Any
+
+import pandas as pd
+
+from scorecraft_sql.model.config import KEYS, PRESETS, STAGES, Config, make_config
+from scorecraft_sql.model.errors import ConfigError, listing
+
+
+def config(preset: str = "moderate", **keys: Any) -> Config:
+    """Validated settings: a preset, and keys that override it. `None` keeps the preset's value."""
+    return make_config(preset, keys)
+
+
+def presets() -> pd.DataFrame:
+    """The keys that differ between presets, with `target_min` and `iv_max`."""
+    keys = [*PRESETS["moderate"], "target_min", "iv_max"]
+    configs = [config(preset) for preset in PRESETS]
+    return pd.DataFrame({key: [getattr(c, key) for c in configs] for key in ["preset", *keys]})
+
+
+def config_keys(stage: int | str | None = None) -> pd.DataFrame:
+    """Every key, or one stage's by number or name: key, stage, default, description."""
+    number = STAGES.index(stage) if stage in STAGES else stage
+    if number is not None and number not in range(len(STAGES)):
+        raise ConfigError(f"Unknown stage {stage!r}. Use 0 to 7, or {listing(STAGES)}.")
+    defaults = config().model_dump(mode="json")
+    rows = [
+        (key, KEYS[key], defaults[key], Config.model_fields[key].description)
+        for key in KEYS
+        if number in (None, KEYS[key])
+    ]
+    return pd.DataFrame(rows, columns=["key", "stage", "default", "description"])
+
+
+def as_config(value: object) -> Config:
+    if value is None:
+        return config()
+    if not isinstance(value, Config):
+        raise ConfigError(f"config is a {type(value).__name__}. Make it with scr.config(...).")
+    return value

@@ -1,0 +1,55 @@
+"""A tree as text for review: one column, one bin and one term to a line."""
+
+from sqlglot import Dialect, ErrorLevel, exp
+
+from scorecraft_sql.emit.profile import Profile
+
+
+class Printer:
+    """sqlglot spells every piece; this only decides where lines break."""
+
+    def __init__(self, profile: Profile) -> None:
+        dialect = Dialect.get_or_raise(profile.sqlglot)
+        self._generator = dialect.generator(unsupported_level=ErrorLevel.RAISE)
+
+    def inline(self, node: exp.Expr) -> str:
+        return self._generator.generate(node)
+
+    def query(self, select: exp.Select) -> str:
+        steps = [
+            "\n".join([f"{cte.alias} AS (", *_indented(self._select(cte.this)), ")"])
+            for cte in select.ctes
+        ]
+        return "\n".join(["WITH " + ",\n".join(steps), *self._select(select)])
+
+    def _select(self, select: exp.Select) -> list[str]:
+        columns = [self._lines(column) for column in select.expressions]
+        for column in columns[:-1]:
+            column[-1] += ","
+        lines = [line for column in columns for line in column]
+        return ["SELECT", *_indented(lines), self.inline(select.args["from_"])]
+
+    def _lines(self, node: exp.Expr) -> list[str]:
+        if isinstance(node, exp.Alias):
+            *lines, last = self._lines(node.this)
+            return [*lines, f"{last} AS {self.inline(node.args['alias'])}"]
+        if isinstance(node, exp.Add):
+            first, *rest = map(self.inline, node.flatten())
+            return [first, *_indented([f"+ {term}" for term in rest])]
+        if isinstance(node, exp.Case):
+            branches = [
+                f"WHEN {self.inline(branch.this)} THEN {self.inline(branch.args['true'])}"
+                for branch in node.args["ifs"]
+            ]
+            if otherwise := node.args.get("default"):
+                branches.append(f"ELSE {self.inline(otherwise)}")
+            return [
+                f"CASE {self.inline(node.this)}" if node.this else "CASE",
+                *_indented(branches),
+                "END",
+            ]
+        return [self.inline(node)]
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return ["  " + line for line in lines]

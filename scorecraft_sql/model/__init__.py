@@ -1,0 +1,1 @@
+"""Frozen values: settings, bins, the scale, the card and its file."""

@@ -1,0 +1,107 @@
+"""What a bin means. Fitting, `apply` and every SQL dialect render the rules written here."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+ColumnKind = Literal["number", "text", "boolean"]
+
+UNSEEN = 0
+"""The bin number of a level that training never saw. Fitted bins count from 1."""
+MISSING_LABEL = "MISSING"
+REGULAR_LABEL = "REGULAR"
+
+
+class Count(NamedTuple):
+    """Rows of each class, or their total weight."""
+
+    non_events: float = 0
+    events: float = 0
+
+    @property
+    def n(self) -> float:
+        return self.non_events + self.events
+
+
+class IsMissing(NamedTuple):
+    """NULL, or NaN."""
+
+
+class Equals(NamedTuple):
+    value: float
+
+
+class AtMost(NamedTuple):
+    cut: float
+
+
+class OneOf(NamedTuple):
+    levels: tuple[str, ...]
+
+
+Rule = IsMissing | Equals | AtMost | OneOf
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bin:
+    """The values that share one WOE. An interval runs from the previous `upper` to its own."""
+
+    label: str
+    upper: float | None = None
+    levels: tuple[str, ...] = ()
+    specials: tuple[float, ...] = ()
+    takes_missing: bool = False
+    woe: float
+    train: Count
+    holdout: Count
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variable:
+    """A binned column. Regular bins come first, then own bins of special and missing values."""
+
+    name: str
+    column: str
+    """The source column: the name itself, but for a derived flag."""
+    kind: ColumnKind
+    given: bool = False
+    """Whether the user gave the bins."""
+    median: float | None = None
+    own_bins: int = 0
+    bins: tuple[Bin, ...]
+    unseen: Count = Count()  # noqa: RUF009
+    """Hold-out rows whose level training never saw."""
+
+    @property
+    def is_flag(self) -> bool:
+        return self.name != self.column
+
+    @property
+    def has_intervals(self) -> bool:
+        return self.kind == "number" and not self.is_flag
+
+    @property
+    def regular_bins(self) -> tuple[Bin, ...]:
+        return self.bins[: len(self.bins) - self.own_bins]
+
+    @cached_property
+    def rules(self) -> tuple[tuple[Rule, int], ...]:
+        """Rules with their bin numbers. The first that holds wins, else `otherwise`."""
+        bins = list(enumerate(self.bins, start=1))
+        return (
+            (IsMissing(), next((i for i, bin in bins if bin.takes_missing), UNSEEN)),
+            *((Equals(value), i) for i, bin in bins for value in bin.specials),
+            *((AtMost(b.upper), i) for i, b in bins if b.upper is not None and b.upper < math.inf),
+            *((OneOf(bin.levels), i) for i, bin in bins if bin.levels),
+        )
+
+    @property
+    def otherwise(self) -> int:
+        """The bin of a value that no rule matches: the top interval, or none for a level."""
+        return next((i for i, bin in enumerate(self.bins, 1) if bin.upper == math.inf), UNSEEN)
+
+    @property
+    def woe_by_bin(self) -> tuple[float, ...]:
+        """WOE by bin number, starting with the 0 of an unseen level."""
+        return (0.0, *(bin.woe for bin in self.bins))

@@ -1,0 +1,158 @@
+"""The card: the single truth behind the points table, `apply` and the SQL."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from scorecraft_sql.model.bins import Variable
+from scorecraft_sql.model.config import Config
+from scorecraft_sql.model.scale import Line
+from scorecraft_sql.model.split import Samples
+
+LINK_DECIMALS = 9
+"""Links are rounded before they are grouped, or float noise would split tied scores."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """Where the fitted rows came from."""
+
+    description: str
+    table: str | None
+    dialect: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate:
+    coef: float
+    std_error: float | None
+    vif: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Term:
+    variable: Variable
+    estimate: Estimate
+
+
+class SignCheck(NamedTuple):
+    variable: str
+    coef: float
+    action: Literal["kept", "removed"]
+    reason: str
+
+
+class FunnelExit(NamedTuple):
+    feature: str
+    exit_stage: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Discrimination:
+    """AUC and KS with their intervals. All are `None` where a class is absent."""
+
+    auc: float | None = None
+    auc_lo: float | None = None
+    auc_hi: float | None = None
+    ks: float | None = None
+    ks_lo: float | None = None
+    ks_hi: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Histogram:
+    """Ascending cells of one sample's scores. A cell with `low == high` holds one value."""
+
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
+    mean: tuple[float, ...] = ()
+    non_events: tuple[float, ...] = ()
+    events: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Equation:
+    """link = intercept + sum(coef * WOE), and score = a + b * link."""
+
+    intercept: Estimate
+    terms: tuple[Term, ...]
+    line: Line
+    points_style: Literal["base_plus_deviation", "distributed"]
+    points_round: bool
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return tuple(term.variable for term in self.terms)
+
+    @property
+    def exact_base(self) -> float:
+        """The score of a row whose every WOE is 0."""
+        return self.line.a + self.line.b * self.intercept.coef
+
+    @property
+    def base_points_raw(self) -> float:
+        return 0.0 if self.points_style == "distributed" else self.exact_base
+
+    @property
+    def base_points(self) -> float:
+        return self._rounded(self.base_points_raw)
+
+    def points_raw(self, term: Term) -> tuple[float, ...]:
+        """Exact points by bin number, starting with those of an unseen level."""
+        share = (self.exact_base - self.base_points_raw) / len(self.terms)
+        slope = self.line.b * term.estimate.coef
+        return tuple(share + slope * woe for woe in term.variable.woe_by_bin)
+
+    def points(self, term: Term) -> tuple[float, ...]:
+        return tuple(map(self._rounded, self.points_raw(term)))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short hash of all that decides a row's outputs."""
+        terms = [
+            (t.variable.column, t.variable.kind, t.variable.rules, self.points_raw(t))
+            for t in self.terms
+        ]
+        text = repr((self.base_points, self.points_round, self.line.event_logit, terms))
+        return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+    def _rounded(self, points: float) -> float:
+        return round(points) if self.points_round else points
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    """A fitted equation, with the record of its fit and the aggregates that validate it."""
+
+    package: str
+    fitted_at: str
+    source: Source
+    notes: tuple[str, ...]
+    equation: Equation
+    sign_check: tuple[SignCheck, ...]
+    shortlist: tuple[str, ...]
+    """The selection's own choice, which `features=` may have overridden."""
+    funnel: tuple[FunnelExit, ...]
+    samples: Samples
+    config: Config
+    discrimination: tuple[Discrimination, Discrimination]
+    link_breaks: tuple[float, ...]
+    """Edges of the frozen score bands. They are links, so they hold on any scale."""
+    link_histograms: tuple[Histogram, Histogram]
+    points_histograms: tuple[Histogram, Histogram] | None
+    """Of `score_points`. A rescaled card has none, as its points are rounded anew."""
+
+    @property
+    def breaks(self) -> tuple[float, ...]:
+        line = self.equation.line
+        return tuple(sorted(line.a + line.b * link for link in self.link_breaks))
+
+    def rescaled(self, **scale_keys: float | None) -> "Card":
+        config = self.config.updated(**scale_keys)
+        line = self.equation.line
+        if config.scale == line.scale:
+            return self
+        equation = replace(self.equation, line=replace(line, scale=config.scale))
+        return replace(self, config=config, equation=equation, points_histograms=None)

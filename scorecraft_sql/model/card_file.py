@@ -1,0 +1,65 @@
+"""A card as versioned JSON that a person can read and diff. Reading it runs no code."""
+
+import hashlib
+import json
+from functools import cache
+from typing import Any
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from scorecraft_sql.model.card import Card
+from scorecraft_sql.model.errors import FileError, first_lines
+
+FORMAT = "scorecraft-sql card"
+FORMAT_VERSION = 1
+
+
+def card_to_json(card: Card) -> str:
+    [body] = json.loads(_adapter().dump_json((card,)))
+    header = {"format": FORMAT, "format_version": FORMAT_VERSION, "checksum": _checksum(body)}
+    return _laid_out(header | body) + "\n"
+
+
+def card_from_json(content: bytes, name: str) -> Card:
+    try:
+        body = json.loads(content)
+    except ValueError as error:
+        raise FileError(f"{name} is not complete JSON ({error}). Save the card again.") from None
+    if not isinstance(body, dict) or body.pop("format", None) != FORMAT:
+        raise FileError(f"{name} is not a card. Give a file written by card.save or by fit.")
+    if (version := body.pop("format_version", None)) != FORMAT_VERSION:
+        raise FileError(
+            f"{name} has format version {version!r}, and this release reads {FORMAT_VERSION}. "
+            "Upgrade scorecraft-sql."
+        )
+    if body.pop("checksum", None) != _checksum(body):
+        raise FileError(f"{name} was edited after it was saved. Restore it, or fit again.")
+    try:
+        return _adapter().validate_python([body])[0]
+    except ValidationError as error:
+        raise FileError(f"{name} is not a valid card: {first_lines(error)}") from None
+
+
+@cache
+def _adapter() -> TypeAdapter[tuple[Card]]:
+    # pydantic takes a config for a container, not for a bare dataclass.
+    return TypeAdapter(tuple[Card], config=ConfigDict(ser_json_inf_nan="strings"))
+
+
+def _checksum(body: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
+
+
+def _laid_out(value: Any, indent: str = "", *, in_list: bool = False) -> str:
+    """Indent JSON, but keep each bin, table row and list of numbers on one line."""
+    inner = indent + "  "
+    if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+        lines = [inner + _laid_out(item, inner, in_list=True) for item in value]
+        return "[\n" + ",\n".join(lines) + f"\n{indent}]"
+    flat = json.dumps(value, ensure_ascii=False)
+    if isinstance(value, dict) and len(flat) > (400 if in_list else 80):
+        lines = [
+            f"{inner}{_laid_out(key)}: {_laid_out(item, inner)}" for key, item in value.items()
+        ]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    return flat

@@ -1,0 +1,47 @@
+"""Display labels of bins and bands. No bound is ever read back from one."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+from scorecraft_sql.model.bins import MISSING_LABEL
+
+
+def number_text(value: float) -> str:
+    """Return the shortest text that reads back as the same double, without a trailing `.0`."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def interval_labels(cuts: Sequence[float]) -> list[str]:
+    """Label right-closed intervals with six decimals, or in full where six would lose a digit."""
+    if all(float(f"{cut:.6f}") == cut and abs(cut) < 1e15 for cut in cuts):
+        texts = [f"{cut:.6f}" for cut in cuts]
+    else:
+        texts = [number_text(cut) for cut in cuts]
+    return [f"({lower};{upper}]" for lower, upper in pairwise(["-Inf", *texts, "+Inf"])]
+
+
+def special_label(value: float) -> str:
+    return f"S{number_text(value)}"
+
+
+def level_label(level: str | None) -> str:
+    """Label a level, quoting text that could pass for the missing value or for nothing."""
+    if level is None:
+        return MISSING_LABEL
+    return f"'{level}'" if level in (MISSING_LABEL, "") else level
+
+
+def band_labels(edges: Sequence[float]) -> list[str]:
+    """Label right-closed bands with three significant digits, or as many as keep them apart."""
+    for digits in range(3, 18):
+        texts = [_significant(edge, digits) for edge in edges]
+        if len(set(texts)) == len(texts):
+            break
+    labels = [f"({lower},{upper}]" for lower, upper in pairwise(["-Inf", *texts, " Inf"])]
+    return ["[" + labels[0][1:], *labels[1:]]
+
+
+def _significant(value: float, digits: int) -> str:
+    whole_digits = math.floor(math.log10(abs(value))) + 1 if 1 <= abs(value) < 1e15 else 0
+    return f"{value:.{max(digits, whole_digits)}g}"

@@ -1,0 +1,94 @@
+"""Which rows are used, and which sample each belongs to."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from scorecraft_sql.model.bins import Count
+
+EXACT_ROWS = 100_000
+"""Tables of up to this many usable rows are never sampled."""
+SAMPLES = ("train", "holdout")
+TRAIN, HOLDOUT = 0, 1
+
+SplitMethod = Literal["out-of-time", "split column", "stratified random", "none"]
+Outcome = str | float
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitRule:
+    """All that is needed to mark a row's outcome, weight and sample."""
+
+    method: SplitMethod
+    target: str
+    event_level: Outcome
+    ratio: float
+    seed: int
+    date_col: str | None = None
+    split_col: str | None = None
+    group_col: str | None = None
+    weight_col: str | None = None
+    first_holdout_period: float | None = None
+    last_mature_period: float | None = None
+    hashed_columns: tuple[str, ...] = ()
+    """Columns whose hash stands in for a random number."""
+    numbers_twins: bool = False
+    """Whether rows with equal hashed columns are told apart by their number among themselves."""
+    train_buckets: tuple[int, int] | None = None
+    """On a large table, how many hash buckets of non-events and of events go to train."""
+    weight_step: float | None = None
+    """Weights are rounded to this power of two, so their sums are exact in any order."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleSize:
+    """The size of one sample: in rows, in weight and in squared weight."""
+
+    rows: Count
+    weight: Count
+    squared_weight: Count
+
+    @property
+    def effective(self) -> float:
+        """Kish's effective sample size."""
+        return _effective(self.weight.n, self.squared_weight.n)
+
+    @property
+    def effective_by_class(self) -> Count:
+        return Count(*map(_effective, self.weight, self.squared_weight))
+
+    @property
+    def mean_weight(self) -> float:
+        return self.weight.n / self.rows.n if self.rows.n else 1.0
+
+    @property
+    def event_rate(self) -> float | None:
+        return self.weight.events / self.weight.n if self.rows.n else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Samples:
+    """A rule, and what it gave on the fitted table."""
+
+    rule: SplitRule
+    cutoff: str | None
+    """The first hold-out period, as the table spells it."""
+    train: SampleSize
+    holdout: SampleSize
+    left_out: dict[str, int]
+    """Rows in neither sample, by reason."""
+
+    @property
+    def sizes(self) -> tuple[SampleSize, SampleSize]:
+        return self.train, self.holdout
+
+    @property
+    def rows(self) -> int:
+        return int(self.train.rows.n + self.holdout.rows.n)
+
+    @property
+    def is_large(self) -> bool:
+        return self.rows > EXACT_ROWS
+
+
+def _effective(weight: float, squared_weight: float) -> float:
+    return weight * (weight / squared_weight) if squared_weight else 0.0

@@ -1,0 +1,1 @@
+"""The stages' values as tables and text."""

@@ -1,0 +1,220 @@
+"""A card as data frames. All of it comes from the card alone, with no query."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from scorecraft_sql.model.card import Card, Discrimination, Estimate, Term
+from scorecraft_sql.model.errors import ConfigError
+from scorecraft_sql.model.scale import Line
+from scorecraft_sql.model.split import HOLDOUT, SAMPLES, TRAIN
+from scorecraft_sql.report.selection_tables import bin_columns, sample_table, whole_if_possible
+from scorecraft_sql.stages.gates import bin_sizes
+from scorecraft_sql.stats import diagnostics
+from scorecraft_sql.stats.arrays import Floats, ratio
+from scorecraft_sql.stats.diagnostics import BandedScores
+from scorecraft_sql.stats.stability import Shift, population_shift
+
+INTERCEPT = "(Intercept)"
+
+
+def filled_samples(card: Card) -> dict[str, int]:
+    return {SAMPLES[i]: i for i, size in enumerate(card.samples.sizes) if size.rows.n}
+
+
+def coefficient_table(card: Card) -> pd.DataFrame:
+    estimates: list[tuple[str, Estimate]] = [(INTERCEPT, card.equation.intercept)]
+    estimates += [(term.variable.name, term.estimate) for term in card.equation.terms]
+    table = pd.DataFrame({"variable": name} | asdict(estimate) for name, estimate in estimates)
+    table = table.astype({"std_error": float, "vif": float})
+    table.insert(3, "z", table.coef / table.std_error)
+    table.insert(4, "p_value", 2 * ndtr(-table.z.abs()))
+    return table
+
+
+def points_table(card: Card) -> pd.DataFrame:
+    parts = [pd.DataFrame(_points_columns(card, term)) for term in card.equation.terms]
+    return whole_if_possible(pd.concat(parts, ignore_index=True), "count_train", "events")
+
+
+def _points_columns(card: Card, term: Term) -> dict[str, Any]:
+    variable, equation = term.variable, card.equation
+    bins, shared = variable.bins, bin_columns(variable, card.samples.train)
+    upper = np.array([bin.upper for bin in bins], dtype=float)
+    below = np.append(-math.inf, upper[:-1]) if variable.has_intervals else -math.inf
+    return {
+        "variable": variable.name,
+        **{name: shared[name] for name in ("bin_id", "bin", "woe")},
+        "count_train": shared["count"],
+        "pct_train": shared["count_perc"],
+        "events": shared["pos"],
+        **{name: shared[name] for name in ("pos_rate", "pct_event", "pct_nonevent", "iv")},
+        "coef": term.estimate.coef,
+        "points_raw": equation.points_raw(term)[1:],
+        "points": equation.points(term)[1:],
+        "column": variable.column,
+        "lower": np.where(np.isnan(upper), np.nan, below),
+        "upper": upper,
+        "levels": [list(bin.levels) for bin in bins],
+        "specials": [list(bin.specials) for bin in bins],
+        "takes_missing": [bin.takes_missing for bin in bins],
+        "points_unseen": equation.points(term)[0],
+    }
+
+
+def with_gini(discrimination: Discrimination) -> dict[str, float | None]:
+    values = asdict(discrimination)
+    aucs = {f"gini{end}": values[f"auc{end}"] for end in ("", "_lo", "_hi")}
+    return values | {name: None if auc is None else 2 * auc - 1 for name, auc in aucs.items()}
+
+
+def metrics_table(card: Card) -> pd.DataFrame:
+    sizes = sample_table(card.samples)
+    measured = [with_gini(card.discrimination[i]) for i in filled_samples(card).values()]
+    table = sizes[["sample", "n", "events"]].join(pd.DataFrame(measured, dtype=float))
+    table.insert(1, "direction", card.equation.line.scale.direction)
+    table = table.assign(n_boot=card.config.n_boot, level=card.config.ci_level)
+    return table.join(sizes[["rows", "n_effective"]])
+
+
+def score_gains_table(card: Card) -> pd.DataFrame:
+    parts = [
+        pd.DataFrame({"sample": name} | diagnostics.gains(BandedScores.of(card, sample)))
+        for name, sample in filled_samples(card).items()
+    ]
+    return whole_if_possible(pd.concat(parts, ignore_index=True), "n", "events", "non_events")
+
+
+def histogram_table(card: Card, on: str) -> pd.DataFrame:
+    line = card.equation.line
+    stored = {"score": card.link_histograms, "score_points": card.points_histograms}
+    if on not in stored:
+        raise ConfigError(f"Unknown on={on!r}. Use 'score' or 'score_points'.")
+    if (histograms := stored[on]) is None:
+        raise ConfigError("A rescaled card has no histogram of score_points. Fit on the new scale.")
+    a, b = (line.a, line.b) if on == "score" else (0.0, 1.0)
+    parts = []
+    for name, sample in filled_samples(card).items():
+        cells = histograms[sample]
+        low, high, mean = a + b * np.array([cells.low, cells.high, cells.mean])
+        columns = {
+            "sample": name,
+            "min": np.minimum(low, high),
+            "mean": mean,
+            "max": np.maximum(low, high),
+            "n": np.add(cells.events, cells.non_events),
+            "events": cells.events,
+        }
+        parts.append(pd.DataFrame(columns).sort_values("min"))
+    return whole_if_possible(pd.concat(parts, ignore_index=True), "n", "events")
+
+
+def alignment_table(line: Line) -> pd.DataFrame:
+    columns = ["band", "n", "events", "raw_mean", "ln_odds"]
+    table = pd.DataFrame(map(asdict, line.bands), columns=columns)
+    table["ln_odds_fit"] = line.intercept + line.slope * table.raw_mean
+    return whole_if_possible(table, "n", "events")
+
+
+def shift_table(labels: list[str], weights: Floats, shift: Shift) -> pd.DataFrame:
+    base, compare = weights.T
+    columns = {
+        "band": labels,
+        "n_base": base,
+        "n_compare": compare,
+        "pct_base": ratio(base, base.sum()),
+        "pct_compare": ratio(compare, compare.sum()),
+        "psi_band": shift.terms,
+    }
+    table = pd.DataFrame(columns)[base + compare > 0].reset_index(drop=True)
+    return whole_if_possible(table, "n_base", "n_compare")
+
+
+def score_shift(card: Card) -> tuple[Shift, pd.DataFrame]:
+    """The score's PSI from train to hold-out, and its bands in ascending order."""
+    order = -card.equation.line.scale.sign
+    train, holdout = (BandedScores.of(card, sample) for sample in (TRAIN, HOLDOUT))
+    weights = np.column_stack([train.counts.sum(axis=1), holdout.counts.sum(axis=1)])[::order]
+    shift = population_shift(weights, card.samples.sizes, alpha=card.config.psi_alpha)
+    return shift, shift_table(train.labels[::order], weights, shift)
+
+
+def csi_table(card: Card) -> pd.DataFrame:
+    samples, rows = card.samples, []
+    for term in card.equation.terms:
+        variable = term.variable
+        weights = bin_sizes(variable)
+        shift = population_shift(weights, samples.sizes, alpha=card.config.psi_alpha)
+        train, holdout = ratio(weights, weights.sum(axis=0)).T
+        rows.append(
+            {
+                "variable": variable.name,
+                "csi": shift.psi,
+                "flag_fixed": shift.flag_fixed,
+                "critical": shift.critical,
+                "flag_adjusted": shift.flag_adjusted,
+                "points_shift": (holdout - train) @ card.equation.points(term),
+                "pct_unseen": holdout[0],
+            }
+        )
+    return pd.DataFrame(rows).astype({"csi": float, "critical": float})
+
+
+def model_card(card: Card) -> dict[str, Any]:
+    equation, samples, rule = card.equation, card.samples, card.samples.rule
+    line, scale = equation.line, equation.line.scale
+    features = [variable.name for variable in equation.variables]
+    offered = [check.variable for check in card.sign_check]
+    manual = [variable.name for variable in equation.variables if variable.given]
+    forced = [name for name in offered if name not in card.shortlist]
+    dropped = [name for name in card.shortlist if name not in offered]
+    holdout = card.discrimination[HOLDOUT]
+    return {
+        "package": card.package,
+        "fitted_at": card.fitted_at,
+        "fingerprint": equation.fingerprint,
+        "source": card.source.description,
+        "target": rule.target,
+        "event_level": rule.event_level,
+        "event_inverted": str(rule.event_level).lower() in ("0", "0.0", "false"),
+        "objective": card.config.objective,
+        "direction": scale.direction,
+        "odds_orientation": scale.odds_orientation,
+        "base_score": scale.base_score,
+        "base_odds": scale.base_odds,
+        "pdo": scale.pdo,
+        "factor": scale.factor,
+        "offset": scale.offset,
+        "align_method": line.method,
+        "align_intercept": line.intercept,
+        "align_slope": line.slope,
+        "align_r2": line.r2,
+        "n_train": int(samples.train.rows.n),
+        "n_holdout": int(samples.holdout.rows.n),
+        "rows_left_out": dict(samples.left_out),
+        "weight_col": rule.weight_col,
+        "seed": rule.seed,
+        "split_method": rule.method,
+        "split_cutoff": samples.cutoff,
+        "event_rate_train": samples.train.event_rate,
+        "event_rate_holdout": samples.holdout.event_rate,
+        "n_features": len(features),
+        "features": features,
+        "binning_algorithm": "optimal",
+        "points_style": equation.points_style,
+        "points_round": equation.points_round,
+        "shortlist_source": "manual" if forced or dropped else "consensus",
+        "n_manual_bins": len(manual),
+        "manual_bins": manual,
+        "forced_in": forced,
+        "manual_dropped": dropped,
+        "manual_removed_by_sign_check": [name for name in forced if name not in features],
+        "challenger": "none",
+        "auc_holdout": holdout.auc,
+        "ks_holdout": holdout.ks,
+        "psi_score_holdout": score_shift(card)[0].psi,
+    }

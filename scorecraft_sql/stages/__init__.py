@@ -1,0 +1,1 @@
+"""One file a stage: ask for aggregates, compute, return a value."""

@@ -1,0 +1,55 @@
+"""Where each column left the selection, and why."""
+
+from collections.abc import Iterable
+
+from scorecraft_sql.model.card import FunnelExit
+from scorecraft_sql.stages.consensus import Shortlist
+from scorecraft_sql.stages.triage import Failure, Profile
+
+APPROVED = "07.approved"
+
+
+def funnel_exits(shortlist: Shortlist) -> list[FunnelExit]:
+    """One for each column but the target, and each flag. The approved come first, by rank."""
+    triage = shortlist.pool.triage
+    exits = [FunnelExit(name, *_exit_of(name, shortlist)) for name in triage.profiles]
+    exits += [
+        FunnelExit(name, "00.config", "DROP_LIST: dropped, or it has another role")
+        for name in triage.split.dropped
+    ]
+    ranks = {name: standing.consensus_rank for name, standing in shortlist.standings.items()}
+    exits.sort(key=lambda exit: ranks.get(exit.feature, 0))
+    return sorted(exits, key=lambda exit: exit.exit_stage, reverse=True)
+
+
+def codes(failures: Iterable[Failure]) -> str:
+    return ";".join(failure.code for failure in failures) or "OK"
+
+
+def triage_reason(profile: Profile) -> str:
+    if not profile.failure:
+        return "OK"
+    return profile.failure.code + (";RESCUED_AS_FLAG" if profile.flag else "")
+
+
+def _exit_of(name: str, shortlist: Shortlist) -> tuple[str, str]:
+    pool = shortlist.pool
+    profile = pool.triage.profiles[name]
+    if profile.failure:
+        return "01.triage", f"{triage_reason(profile)}: {profile.failure.detail}"
+    candidate = pool.candidates[name]
+    gates = {
+        "03.screening": candidate.screen_failures,
+        "04.holdout": candidate.revalidation.failures,
+    }
+    for stage, failures in gates.items():
+        if failures:
+            return stage, f"{codes(failures)}: {'; '.join(failure.detail for failure in failures)}"
+    if name in pool.derived_excluded:
+        return "05b.derived_excluded", "DERIVED_FLAG: allow_derived_final is off"
+    if name in pool.redundant:
+        other, correlation = pool.redundant[name]
+        return "05.correlation", f"REDUNDANT: correlation {correlation:.2f} with {other}"
+    standing = shortlist.standings[name]
+    detail = f"rank {standing.consensus_rank}, {standing.votes} of {len(shortlist.votes)} votes"
+    return APPROVED if standing.approved else "06.consensus", f"{standing.reason}: {detail}"

@@ -1,0 +1,134 @@
+"""The two gates on a binned variable: screening on train, and the hold-out's veto."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scorecraft_sql.model.bins import Variable
+from scorecraft_sql.model.config import Config
+from scorecraft_sql.model.split import Samples, SampleSize
+from scorecraft_sql.stages.triage import Failure
+from scorecraft_sql.stats.arrays import SLACK, Counts, Floats, event_rates
+from scorecraft_sql.stats.discrimination import auc_and_ks
+from scorecraft_sql.stats.partition import follows_trend
+from scorecraft_sql.stats.stability import Shift, population_shift
+from scorecraft_sql.stats.woe import iv_standard_error, iv_terms, smoothed_iv
+
+SHAPE_CODES = ("NOT_MONOTONIC", "TOO_MANY_BINS", "SMALL_BIN", "DEGENERATE_BIN")
+"""Given bins are obeyed, so for them these codes only warn."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screening:
+    total_iv: float
+    ks: float
+    auc: float
+    min_bin_pct: float
+    n_degenerate: int
+    failures: tuple[Failure, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Revalidation:
+    iv_train_bins: float
+    iv_holdout: float | None
+    iv_holdout_se: float | None
+    iv_ratio: float | None
+    shift: Shift
+    pct_unbinned: float
+    failures: tuple[Failure, ...]
+
+
+def train_counts(variable: Variable, train: SampleSize) -> Counts:
+    """By bin, at a mean weight of 1."""
+    return np.array([bin.train for bin in variable.bins]) / train.mean_weight
+
+
+def total_iv(variable: Variable, train: SampleSize) -> float:
+    return float(iv_terms(train_counts(variable, train)).sum())
+
+
+def bin_sizes(variable: Variable) -> Floats:
+    """Train and hold-out weight by bin number, so with unseen levels first."""
+    return np.array([(0, variable.unseen.n), *((b.train.n, b.holdout.n) for b in variable.bins)])
+
+
+def screen(variable: Variable, train: SampleSize, config: Config) -> Screening:
+    counts = train_counts(variable, train)
+    iv, n_bins = total_iv(variable, train), int(counts.any(axis=1).sum())
+    regular = counts[: len(variable.regular_bins)]
+    regular = regular[regular.any(axis=1)]
+    smallest = float(regular.sum(axis=1).min(initial=counts.sum()) / counts.sum())
+    ordered = variable.has_intervals or config.require_monotonic == "all"
+    trend = config.trend_of(variable.name) if ordered else "none"
+    strict = config.monotonicity == "strict"
+    checks = {
+        "IV_BELOW_MIN": (iv < config.iv_min, f"IV {iv:.4f} is under {config.iv_min:g}"),
+        "IV_SUSPICIOUS": (iv >= config.iv_max, f"IV {iv:.2f} reaches iv_max {config.iv_max:g}"),
+        "NOT_MONOTONIC": (
+            not follows_trend(event_rates(regular), trend, strict=strict),
+            f"the event rate does not follow the trend {trend!r}",
+        ),
+        "TOO_FEW_BINS": (n_bins < config.screen_min_bins, f"only {n_bins} bin(s)"),
+        "TOO_MANY_BINS": (len(regular) > config.max_bins, f"{len(regular)} bins"),
+        "SMALL_BIN": (smallest < config.min_bin_pct - SLACK, f"a bin holds only {smallest:.2%}"),
+        "DEGENERATE_BIN": (
+            not (regular.all() or config.allow_degenerate),
+            "a bin holds one class only",
+        ),
+    }
+    _, by_woe = np.unique(variable.woe_by_bin[1:], return_inverse=True)
+    auc, ks = auc_and_ks(*(np.bincount(by_woe, weights=column) for column in counts.T))
+    return Screening(
+        total_iv=iv,
+        ks=float(ks),
+        auc=float(auc),
+        min_bin_pct=smallest,
+        n_degenerate=int((counts.any(axis=1) & ~counts.all(axis=1)).sum()),
+        failures=_failed(checks),
+    )
+
+
+def revalidate(variable: Variable, samples: Samples, config: Config) -> Revalidation:
+    """Veto a variable only where the hold-out's evidence exceeds its own sampling noise."""
+    holdout = samples.holdout
+    iv_train = smoothed_iv(train_counts(variable, samples.train))
+    counts = np.array([bin.holdout for bin in variable.bins]) / holdout.mean_weight
+    shift = population_shift(bin_sizes(variable), samples.sizes, alpha=config.psi_alpha)
+    unbinned = variable.unseen.n / holdout.weight.n if holdout.rows.n else 0.0
+    checks = {}
+    iv = error = None
+    if all(holdout.rows) and counts.any():
+        iv, error = smoothed_iv(counts), iv_standard_error(counts, holdout.effective_by_class)
+        measured = f"hold-out IV {iv:.4f} (standard error {error:.4f})"
+        checks["IV_DROPS_ON_HOLDOUT"] = (
+            iv + error < config.iv_ratio_min * iv_train,
+            f"{measured} against {iv_train:.4f} on train",
+        )
+        checks["IV_LOW_ON_HOLDOUT"] = (
+            iv + error < config.iv_min,
+            f"{measured} is under {config.iv_min:g}",
+        )
+    if holdout.rows.n:
+        checks["PSI_UNSTABLE"] = (
+            shift.flag_adjusted == "shift" and (shift.psi or 0) > config.psi_max,
+            f"PSI {shift.psi or 0:.3f} is over {config.psi_max:g}",
+        )
+        checks["PSI_UNDEFINED"] = (shift.psi is None, "only one bin is populated")
+        checks[f"UNBINNED_POPULATION_ON_HOLDOUT:{unbinned:.1%}"] = (
+            unbinned > config.max_unbinned + SLACK,
+            "too many hold-out rows have a level that train lacks",
+        )
+    return Revalidation(
+        iv_train_bins=iv_train,
+        iv_holdout=iv,
+        iv_holdout_se=error,
+        iv_ratio=iv / iv_train if iv is not None and iv_train else None,
+        shift=shift,
+        pct_unbinned=unbinned,
+        failures=_failed(checks),
+    )
+
+
+def _failed(checks: dict[str, tuple[bool, str]]) -> tuple[Failure, ...]:
+    return tuple(Failure(code, detail) for code, (fails, detail) in checks.items() if fails)

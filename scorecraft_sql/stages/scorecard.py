@@ -1,0 +1,128 @@
+"""From a shortlist to a card: fit, align, and measure."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from scorecraft_sql.aggregates.bins import bin_rows
+from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.aggregates.rows import marks_of, steering_rows
+from scorecraft_sql.aggregates.scores import link_of, rounded
+from scorecraft_sql.model.bins import Variable
+from scorecraft_sql.model.card import Card, Equation
+from scorecraft_sql.model.config import Config
+from scorecraft_sql.model.errors import ConfigError, listing
+from scorecraft_sql.model.names import match_columns
+from scorecraft_sql.stages.consensus import Shortlist
+from scorecraft_sql.stages.correlations import correlate
+from scorecraft_sql.stages.funnel import funnel_exits
+from scorecraft_sql.stages.logistic import regress
+from scorecraft_sql.stages.pool import candidate_for, given_bin_notes
+from scorecraft_sql.stages.scores import histograms, score_cells
+from scorecraft_sql.stages.survey import SAMPLE_ROWS_A_CLASS, survey
+from scorecraft_sql.stages.triage import profile_of
+from scorecraft_sql.stats.cells import TooManyLevels
+from scorecraft_sql.stats.woe import HALF_ROW
+from scorecraft_sql.warehouse.session import Session
+
+
+def fit_card(
+    session: Session,
+    shortlist: Shortlist,
+    features: str | Iterable[str] | None,
+    config: Config,
+    earlier_notes: Iterable[str],
+) -> Card:
+    split = shortlist.pool.triage.split
+    samples, idioms = split.samples, session.idioms
+    variables, notes = _chosen_variables(session, shortlist, features)
+    rows = split.rows(session, [variable.column for variable in variables])
+    bins = session.keep("fit", bin_rows(split.table, rows, variables, idioms))
+    correlations = shortlist.pool.correlations
+    if any(variable.name not in correlations.names for variable in variables):
+        steering = steering_rows(bins, samples, SAMPLE_ROWS_A_CLASS)
+        [correlations] = correlate(session, "fit", steering, variables, with_ranks=False)
+    regression = regress(session, bins, variables, correlations, samples, config.max_abs_coef)
+
+    terms = tuple(regression.terms.values())
+    renumbered = {f"b{new}": bins[f"b{old}"] for new, old in enumerate(regression.terms)}
+    bins = bins.select(*marks_of(bins), **renumbered)
+    link = rounded(link_of(bins, regression.intercept.coef, terms, idioms))
+    cells = score_cells(
+        session,
+        "validation",
+        bins.select(*marks_of(bins), score=link),
+        bands=(config.align_bands, config.score_groups),
+        centre=0.0 if samples.is_large else None,
+    )
+    split.require_unchanged([w for sample in cells for w in sample.size.weight], "validation")
+    line, line_notes = cells[0].aligned(
+        config.scale, config.align_method, config.align_bands, HALF_ROW
+    )
+    equation = Equation(
+        intercept=regression.intercept,
+        terms=terms,
+        line=line,
+        points_style=config.points_style,
+        points_round=config.points_round,
+    )
+    breaks = cells[0].link_breaks(config.score_groups, 1 if line.b > 0 else -1).tolist()
+    link_histograms, points_histograms = histograms(session, bins, equation, breaks, cells)
+    train, holdout = (
+        sample.discrimination(config, higher_is_event=line.event_logit[1] > 0) for sample in cells
+    )
+    return Card(
+        package=f"scorecraft-sql {version('scorecraft-sql')}",
+        fitted_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        source=split.source,
+        notes=(*earlier_notes, *notes, *regression.notes, *line_notes),
+        equation=equation,
+        sign_check=regression.sign_check,
+        shortlist=tuple(shortlist.selected),
+        funnel=tuple(funnel_exits(shortlist)),
+        samples=samples,
+        config=config,
+        discrimination=(train, holdout),
+        link_breaks=tuple(breaks),
+        link_histograms=link_histograms,
+        points_histograms=points_histograms,
+    )
+
+
+def _chosen_variables(
+    session: Session, shortlist: Shortlist, features: str | Iterable[str] | None
+) -> tuple[list[Variable], list[str]]:
+    """The variables named, whatever the funnel said of them, and notes that record it."""
+    pool, triage = shortlist.pool, shortlist.pool.triage
+    exits = {exit.feature: exit for exit in funnel_exits(shortlist)}
+    names = shortlist.selected
+    if features is not None:
+        names = match_columns(features, exits, role="features")
+    if not names:
+        raise ConfigError("features is empty. Name at least one variable, or leave it out.")
+    if unsurveyed := [name for name in names if name not in triage.cells]:
+        schema = triage.split.table.schema()
+        if unusable := [name for name in unsurveyed if not kind_of(schema[name])]:
+            raise ConfigError(f"{listing(unusable)} cannot be binned. Cast to a number or text.")
+        found = survey(session, triage.split, unsurveyed, triage.config, triage.given.cuts)
+        for name, cells in found.items():
+            if isinstance(cells, TooManyLevels):
+                raise ConfigError(
+                    f"{name!r} has {cells.at_least:,} or more levels. Raise max_cat_levels to use it."
+                )
+            profile = profile_of(name, cells, triage.split, triage.config)
+            triage = replace(
+                triage,
+                cells=triage.cells | {name: cells},
+                profiles=triage.profiles | {name: profile},
+            )
+    late = {n: candidate_for(n, triage, pool.config) for n in names if n not in pool.candidates}
+    notes = [
+        f"{name!r} is used as features= asks, though it left at {exits[name].exit_stage} "
+        f"({exits[name].reason})."
+        for name in names
+        if name not in shortlist.selected
+    ]
+    notes += [note for candidate in late.values() for note in given_bin_notes(candidate)]
+    return [(pool.candidates | late)[name].variable for name in names], notes

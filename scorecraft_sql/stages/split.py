@@ -1,0 +1,201 @@
+"""The split: which rows are used, which outcome is the event, and which rows are held out."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import ibis.expr.types as ir
+import numpy as np
+import pandas as pd
+
+from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.aggregates.rows import HASH_BUCKETS, bucket_sizes, fitting_rows, sample_sizes
+from scorecraft_sql.model.bins import Count
+from scorecraft_sql.model.card import Source
+from scorecraft_sql.model.config import Config
+from scorecraft_sql.model.errors import DataError
+from scorecraft_sql.model.split import EXACT_ROWS, Samples, SampleSize, SplitMethod, SplitRule
+from scorecraft_sql.stages.census import Census, Roles, take_census
+from scorecraft_sql.stats.arrays import pooled, steady_digits
+from scorecraft_sql.warehouse.session import Session
+
+FEW_HOLDOUT_ROWS = 100
+KEY_COLUMNS = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Split:
+    table: ir.Table
+    source: Source
+    samples: Samples
+    candidates: tuple[str, ...]
+    dropped: tuple[str, ...]
+    """Columns that never compete: `drop`, and those with a role other than the target."""
+    notes: tuple[str, ...]
+
+    def rows(self, session: Session, features: Sequence[str]) -> ir.Table:
+        return fitting_rows(self.table, self.samples.rule, features, session.idioms)
+
+    def require_unchanged(self, found: Sequence[float], stage: str) -> None:
+        """Compare a pass's weight by sample and class with the split's own."""
+        expected = [weight for size in self.samples.sizes for weight in size.weight]
+        if not np.allclose(np.ravel(found), expected, rtol=1e-12, atol=0):
+            raise DataError(
+                f"The table changed between the split and the {stage} query. "
+                "Fit on a snapshot or a copy of it."
+            )
+
+
+def split_table(
+    session: Session,
+    table: ir.Table,
+    source: Source,
+    roles: Roles,
+    event_level: object,
+    config: Config,
+) -> Split:
+    census = take_census(session, table, roles, event_level)
+    rule = SplitRule(
+        method=_method(roles, config.holdout_ratio),
+        target=roles.target,
+        event_level=census.event_level,
+        ratio=config.holdout_ratio,
+        seed=config.seed,
+        date_col=roles.date_col,
+        split_col=roles.split_col,
+        group_col=roles.group_col,
+        weight_col=roles.weight_col,
+        last_mature_period=float(census.groups.period.max()) if roles.date_col else None,
+        weight_step=_weight_step(census.groups.total.sum()) if roles.weight_col else None,
+    )
+    cutoff = None
+    if rule.method == "out-of-time":
+        period, cutoff = _first_holdout_period(census, rule)
+        rule = replace(rule, first_holdout_period=period)
+    rule = _with_hash(session, table, rule, int(census.groups.n_rows.sum()))
+    train, holdout = _sizes(session, table, rule, census)
+    if not all(train.rows):
+        absent = "non-events" if train.rows.events else "events"
+        raise DataError(f"The training sample has no {absent}. Split the table another way.")
+    samples = Samples(
+        rule=rule, cutoff=cutoff, train=train, holdout=holdout, left_out=census.left_out
+    )
+    dropped = {*roles.drop, *roles.columns} - {roles.target}
+    return Split(
+        table=table,
+        source=source,
+        samples=samples,
+        candidates=tuple(c for c in table.columns if c not in dropped and c != roles.target),
+        dropped=tuple(c for c in table.columns if c in dropped),
+        notes=tuple(_notes(samples)),
+    )
+
+
+def _method(roles: Roles, ratio: float) -> SplitMethod:
+    if roles.split_col:
+        return "split column"
+    if ratio == 0:
+        return "none"
+    return "out-of-time" if roles.date_col else "stratified random"
+
+
+def _weight_step(total: float) -> float:
+    """Doubles add multiples of this step exactly, up to several times the total weight."""
+    # The offset keeps a total of exactly 1, give or take float noise, away from a boundary.
+    return 2.0 ** (math.floor(math.log2(total) + 0.3) - 49)
+
+
+def _first_holdout_period(census: Census, rule: SplitRule) -> tuple[float, str]:
+    periods = census.groups.groupby("period").agg({"n_rows": "sum", "first_date": "min"})
+    if len(periods) < 2:
+        raise DataError(
+            f"The date column {rule.date_col!r} has one period with outcomes (days count by "
+            "month), so nothing can be held out. Leave date_col out for a random split."
+        )
+    from_latest = periods.n_rows.to_numpy()[::-1].cumsum()
+    held = 1 + int(np.searchsorted(from_latest, rule.ratio * from_latest[-1] - 1e-9))
+    first = max(1, len(periods) - held)
+    spelled = str(periods.first_date.iloc[first]).removesuffix(" 00:00:00").removesuffix(".0")
+    return float(periods.index[first]), spelled
+
+
+def _with_hash(session: Session, table: ir.Table, rule: SplitRule, rows: int) -> SplitRule:
+    """Choose what to hash, where a random split or a sample needs a number for each row."""
+    is_random = rule.method == "stratified random"
+    schema = table.schema()
+    columns = sorted(
+        (c for c in schema if kind_of(schema[c]) and c not in (rule.target, rule.weight_col)),
+        key=lambda c: (c.lower(), c),
+    )
+    every_column = replace(rule, hashed_columns=tuple(columns), numbers_twins=True)
+    if not columns:
+        raise DataError("The table has no number, text or boolean column but the target. Add some.")
+    if rows <= EXACT_ROWS:
+        return every_column if is_random and not rule.group_col else rule
+
+    def buckets(rule: SplitRule) -> np.ndarray:
+        frame = session.fetch("split", bucket_sizes(table, rule, session.idioms))
+        position = frame.event.to_numpy(int) * HASH_BUCKETS + frame.bucket.to_numpy(int)
+        return pooled(frame.n_rows.to_numpy(float), position, 2 * HASH_BUCKETS).reshape(2, -1)
+
+    likely_unique = sorted(
+        columns, key=lambda c: (not schema[c].is_floating(), schema[c].is_string())
+    )
+    keys = dict.fromkeys([tuple(likely_unique[:KEY_COLUMNS]), tuple(likely_unique)])
+    for rule in [
+        *(replace(every_column, hashed_columns=k, numbers_twins=False) for k in keys),
+        every_column,
+    ]:  # noqa: B020
+        sizes = buckets(replace(rule, group_col=None))
+        # Rows that share a hash land together, which inflates the variance of bucket sizes.
+        if sizes.sum(axis=0).var() / sizes.sum(axis=0).mean() < max(2, rows / 1e6):
+            break
+    if not is_random:
+        return rule
+    if rule.group_col:
+        sizes = np.tile(buckets(rule).sum(axis=0), (2, 1))
+    gaps = np.abs(sizes.cumsum(axis=1) / sizes.sum(axis=1, keepdims=True) - (1 - rule.ratio))
+    non_events, events = (1 + gaps.argmin(axis=1)).tolist()
+    return replace(rule, train_buckets=(non_events, events))
+
+
+def _sizes(session: Session, table: ir.Table, rule: SplitRule, census: Census) -> list[SampleSize]:
+    groups = census.groups
+    if rule.weight_col or rule.method == "stratified random":
+        groups = session.fetch("split", sample_sizes(fitting_rows(table, rule, [], session.idioms)))
+    else:
+        groups = groups.assign(holdout=_held_out(groups, rule), total=groups.n_rows)
+        groups = groups.assign(squares=groups.n_rows)
+    position = groups.holdout.to_numpy(int) * 2 + groups.event.to_numpy(int)
+    sums = pooled(groups[["n_rows", "total", "squares"]].to_numpy(float), position, 4)
+    return [
+        SampleSize(
+            rows=Count(*rows),
+            weight=Count(*weight),
+            squared_weight=Count(*map(steady_digits, squares)),
+        )
+        for rows, weight, squares in sums.reshape(2, 2, 3).transpose(0, 2, 1).tolist()
+    ]
+
+
+def _held_out(groups: pd.DataFrame, rule: SplitRule) -> pd.Series | bool:
+    if rule.method == "out-of-time":
+        return groups.period >= rule.first_holdout_period
+    return groups.marker if rule.split_col else False
+
+
+def _notes(samples: Samples) -> list[str]:
+    notes = [f"{rows:,} rows are left out: {why}." for why, rows in samples.left_out.items()]
+    held, rule = samples.holdout.rows, samples.rule
+    if held.n == 0:
+        notes.append("There is no hold-out, so every figure is measured on the training rows.")
+    elif not all(held):
+        notes.append("The hold-out has one class only, so it gives no IV, AUC or KS.")
+    elif held.n < FEW_HOLDOUT_ROWS:
+        notes.append(f"The hold-out has only {held.n:.0f} rows, so its figures are rough.")
+    if rule.group_col:
+        notes.append(
+            f"Intervals and p-values assume independent rows; rows that share {rule.group_col!r} "
+            "make them too narrow."
+        )
+    return notes

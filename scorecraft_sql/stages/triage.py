@@ -1,0 +1,228 @@
+"""Triage: drop the columns that cannot be useful, and derive flags where values are imputed."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from scorecraft_sql.aggregates.cells import differences
+from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.aggregates.rows import alias_of
+from scorecraft_sql.model.bins import REGULAR_LABEL
+from scorecraft_sql.model.config import Config
+from scorecraft_sql.model.errors import DataError
+from scorecraft_sql.model.labels import special_label
+from scorecraft_sql.model.names import NamePool
+from scorecraft_sql.model.split import TRAIN
+from scorecraft_sql.stages.given import GivenBins
+from scorecraft_sql.stages.split import Split
+from scorecraft_sql.stages.survey import survey, survey_rows
+from scorecraft_sql.stats.arrays import SLACK
+from scorecraft_sql.stats.cells import Cells, LevelCells, NumberCells, TooManyLevels, train_weight
+from scorecraft_sql.stats.woe import class_shares, log_ratio, smoothed_iv
+from scorecraft_sql.warehouse.session import Session
+
+MANY_LEVELS, RARE_LEVEL_SHARE = 50, 0.005
+
+
+class Failure(NamedTuple):
+    code: str
+    detail: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """A column or derived flag, on the training rows."""
+
+    feature: str
+    derived_from: str | None = None
+    type: Literal["numeric", "categorical", "other"]
+    n_missing: float | None = None
+    pct_missing: float | None = None
+    n_special: float | None = None
+    pct_special: float | None = None
+    n_distinct: int | None = None
+    pct_mode: float | None = None
+    iv_quick: float | None = None
+    woe_special: float | None = None
+    flag: str | None = None
+    failure: Failure | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Triage:
+    split: Split
+    config: Config
+    given: GivenBins
+    profiles: dict[str, Profile]
+    cells: dict[str, Cells]
+
+    @property
+    def keep(self) -> list[str]:
+        return [name for name, profile in self.profiles.items() if not profile.failure]
+
+
+def usable_columns(split: Split) -> list[str]:
+    schema = split.table.schema()
+    return [column for column in split.candidates if kind_of(schema[column])]
+
+
+def triage_columns(session: Session, split: Split, config: Config, given: GivenBins) -> Triage:
+    columns = usable_columns(split)
+    if not columns:
+        raise DataError("No number, text or boolean column is left to compete. Drop fewer columns.")
+    surveyed = survey(session, split, columns, config, given.cuts)
+    cells = {name: c for name, c in surveyed.items() if not isinstance(c, TooManyLevels)}
+    profiles = {
+        column: profile_of(column, surveyed.get(column), split, config)
+        for column in split.candidates
+    }
+    if config.check_duplicates:
+        survivors = {name: cells[name] for name in cells if not profiles[name].failure}
+        for copy, original in _duplicates(session, split, survivors).items():
+            failure = Failure(f"DUPLICATE_OF:{original}", "identical to it on train")
+            profiles[copy] = replace(profiles[copy], failure=failure)
+    names = NamePool(split.table.columns)
+    for column, found in list(cells.items()):
+        if isinstance(found, NumberCells) and _earns_flag(profiles[column], config):
+            flag = names.claim(column + config.flag_suffix)
+            cells[flag] = _flag_cells(found)
+            profiles[column] = replace(profiles[column], flag=flag)
+            flag_profile = profile_of(flag, cells[flag], split, config)
+            profiles[flag] = replace(flag_profile, derived_from=column, failure=None)
+    triage = Triage(split=split, config=config, given=given, profiles=profiles, cells=cells)
+    if not triage.keep:
+        failures = [profile.failure for profile in profiles.values() if profile.failure]
+        raise DataError(
+            f"No variable survives triage ({tally_codes(failures)}). Check the target, or relax "
+            "min_iv_quick, near_constant or max_cat_levels."
+        )
+    return triage
+
+
+def tally_codes(failures: Iterable[Failure]) -> str:
+    codes = Counter(failure.code.split(":")[0] for failure in failures)
+    return ", ".join(f"{count} {code}" for code, count in codes.most_common())
+
+
+def profile_of(
+    name: str, cells: Cells | TooManyLevels | None, split: Split, config: Config
+) -> Profile:
+    if cells is None:
+        failure = Failure("UNSUPPORTED_TYPE", f"{split.table.schema()[name]} cannot be binned")
+        return Profile(feature=name, type="other", failure=failure)
+    if isinstance(cells, TooManyLevels):
+        detail = f"{cells.at_least:,} or more levels, and max_cat_levels is {config.max_cat_levels}"
+        n_distinct = None if split.samples.is_large else cells.at_least
+        failure = Failure("HIGH_CARDINALITY", detail)
+        return Profile(feature=name, type="categorical", n_distinct=n_distinct, failure=failure)
+    describe = _number_profile if isinstance(cells, NumberCells) else _level_profile
+    profile, is_constant = describe(name, cells, split, config)  # type: ignore[arg-type]
+    return replace(profile, failure=_first_failure(profile, is_constant, config))
+
+
+def _first_failure(profile: Profile, is_constant: bool, config: Config) -> Failure | None:
+    special, mode, iv = profile.pct_special or 0, profile.pct_mode or 0, profile.iv_quick or 0
+    limits_missing = config.imputes(profile.feature) or "max_missing" in config.given
+    if is_constant:
+        return Failure("CONSTANT", "fewer than two distinct values on train")
+    if limits_missing and special > config.max_missing + SLACK:
+        return Failure("TOO_MANY_MISSING", f"{special:.1%} missing or special")
+    if mode > config.near_constant + SLACK:
+        return Failure("NEAR_CONSTANT", f"one value fills {mode:.2%}")
+    if iv < config.min_iv_quick:
+        return Failure("NO_SIGNAL", f"quick IV {iv:.4f} is under {config.min_iv_quick:g}")
+    return None
+
+
+def _number_profile(
+    name: str, cells: NumberCells, split: Split, config: Config
+) -> tuple[Profile, bool]:
+    train = split.samples.train
+    irregular = np.array([tally[TRAIN] for tally in cells.irregular.values()])
+    regular = cells.between(cells.quick_cuts)[:, TRAIN]
+    pooled = np.array([regular.sum(axis=0), irregular.sum(axis=0)]) / train.mean_weight
+    mode, whole = cells.mode_weight, regular.sum()
+    if not config.imputes(name):
+        mode, whole = max(mode, irregular.sum(axis=1).max()), train.weight.n
+    profile = Profile(
+        feature=name,
+        type="numeric",
+        n_missing=train_weight(cells.missing),
+        pct_missing=train_weight(cells.missing) / train.weight.n,
+        n_special=float(irregular.sum()),
+        pct_special=float(irregular.sum() / train.weight.n),
+        n_distinct=cells.n_distinct,
+        pct_mode=float(mode / whole) if whole else None,
+        iv_quick=smoothed_iv(np.vstack([regular, irregular]) / train.mean_weight),
+        woe_special=float(log_ratio(class_shares(pooled, 0.5))[1]) if irregular.any() else None,
+    )
+    return profile, bool(mode >= whole)
+
+
+def _level_profile(
+    name: str, cells: LevelCells, split: Split, config: Config
+) -> tuple[Profile, bool]:
+    train = split.samples.train
+    counts = np.array([tally[TRAIN] for tally in cells.levels.values()])
+    counts = counts[counts.any(axis=1)]
+    shares = counts.sum(axis=1) / train.weight.n
+    rare = (shares < RARE_LEVEL_SHARE - SLACK) & (len(counts) > MANY_LEVELS)
+    groups = np.vstack([counts[~rare], counts[rare].sum(axis=0)])
+    profile = Profile(
+        feature=name,
+        type="categorical",
+        n_missing=train_weight(cells.levels[None]),
+        pct_missing=train_weight(cells.levels[None]) / train.weight.n,
+        n_distinct=len(counts),
+        pct_mode=float(shares.max()),
+        iv_quick=smoothed_iv(groups / train.mean_weight),
+    )
+    return profile, len(counts) < 2
+
+
+def _earns_flag(profile: Profile, config: Config) -> bool:
+    share, least = profile.pct_special or 0, config.special_min_share
+    return (
+        config.imputes(profile.feature)
+        and 0 < share < 1
+        and least <= share <= 1 - least
+        and abs(profile.woe_special or 0) >= config.special_min_woe
+    )
+
+
+def _flag_cells(cells: NumberCells) -> LevelCells:
+    """A sentinel that training lacks has no rule on the card, so it counts as regular."""
+    seen = {s: tally for s, tally in cells.specials.items() if train_weight(tally)}
+    regular = cells.regular.sum(axis=0) + sum(t for s, t in cells.specials.items() if s not in seen)
+    specials = {special_label(sentinel): tally for sentinel, tally in seen.items()}
+    levels = {REGULAR_LABEL: regular, **specials, None: cells.missing}
+    return LevelCells(kind="number", levels=levels, unseen=np.zeros((2, 2)))
+
+
+def _duplicates(session: Session, split: Split, cells: Mapping[str, Cells]) -> dict[str, str]:
+    """Map each copy to its original. Only columns with the same training counts are compared."""
+    alike: dict[object, list[str]] = {}
+    for name, found in cells.items():
+        alike.setdefault(_signature(found), []).append(name)
+    pairs = [pair for names in alike.values() for pair in combinations(names, 2)]
+    if not pairs:
+        return {}
+    rows, _ = survey_rows(session, split, usable_columns(split))
+    train = rows.filter(rows.holdout == 0)
+    aliases = [(alias_of(split.table, a), alias_of(split.table, b)) for a, b in pairs]
+    differ = session.fetch_sums("triage", train, differences(train, aliases))
+    copies: dict[str, str] = {}
+    for (original, copy), differs in zip(pairs, differ, strict=True):
+        if not differs:
+            copies.setdefault(copy, original)
+    return copies
+
+
+def _signature(cells: Cells) -> object:
+    if isinstance(cells, NumberCells):
+        return cells.edges.tobytes(), cells.regular[:, TRAIN].tobytes()
+    return tuple((level, tally[TRAIN].tobytes()) for level, tally in cells.levels.items())

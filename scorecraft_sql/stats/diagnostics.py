@@ -1,0 +1,171 @@
+"""Gains, calibration and rank order, read from a card's stored histograms."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from scorecraft_sql.model.card import Card
+from scorecraft_sql.model.labels import band_labels
+from scorecraft_sql.model.split import SampleSize
+from scorecraft_sql.stats.alignment import oriented_log_odds, weighted_line
+from scorecraft_sql.stats.arrays import Counts, Floats, event_rates, pooled, ratio
+from scorecraft_sql.stats.woe import woe
+
+Columns = dict[str, Any]
+LOGIT_LIMIT = math.log((1 - 1e-6) / 1e-6)
+RANK_ORDER_LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class BandedScores:
+    """One sample's histogram cells, each in its frozen band. The event-rich band is number 0."""
+
+    labels: list[str]
+    band: np.ndarray
+    low: Floats
+    high: Floats
+    mean: Floats
+    logit: Floats
+    """The event's aligned log-odds."""
+    cells: Counts
+    size: SampleSize
+    sign: int
+
+    @classmethod
+    def of(cls, card: Card, sample: int) -> "BandedScores":
+        line, histogram = card.equation.line, card.link_histograms[sample]
+        links = np.array([histogram.low, histogram.high, histogram.mean])
+        scores = line.a + line.b * links
+        band = np.searchsorted(card.link_breaks, links[0])
+        intercept, slope = line.event_logit
+        return cls(
+            labels=band_labels(card.breaks)[:: -line.scale.sign],
+            band=len(card.link_breaks) - band if slope > 0 else band,
+            low=scores[:2].min(axis=0),
+            high=scores[:2].max(axis=0),
+            mean=scores[2],
+            logit=intercept + slope * links[2],
+            cells=np.column_stack([histogram.non_events, histogram.events]),
+            size=card.samples.sizes[sample],
+            sign=line.scale.sign,
+        )
+
+    @property
+    def counts(self) -> Counts:
+        return pooled(self.cells, self.band, len(self.labels))
+
+    def band_mean(self, values: Floats) -> Floats:
+        sums = pooled(values * self.cells.sum(axis=1), self.band, len(self.labels))
+        return ratio(sums, self.counts.sum(axis=1))
+
+    def heading(self) -> Columns:
+        ids = np.arange(1, len(self.labels) + 1)
+        return {"id": ids, "band": self.labels, "n": self.counts.sum(axis=1)}
+
+
+def gains(scores: BandedScores) -> Columns:
+    counts = scores.counts
+    n, rates = counts.sum(axis=1), event_rates(counts)
+    pct_nonevent, pct_event = ratio(counts, counts.sum(axis=0)).T
+    lowest, highest = np.full((2, len(n)), np.nan)
+    np.fmin.at(lowest, scores.band, scores.low)
+    np.fmax.at(highest, scores.band, scores.high)
+    scaled = counts / scores.size.mean_weight
+    log_odds = np.where(n > 0, oriented_log_odds(scaled, scores.sign), np.nan)
+    return scores.heading() | {
+        "pct": n / n.sum(),
+        "events": counts[:, 1],
+        "non_events": counts[:, 0],
+        "event_rate": rates,
+        "pct_event": pct_event,
+        "pct_nonevent": pct_nonevent,
+        "woe": np.where(n > 0, woe(scaled), np.nan) if counts.sum(axis=0).all() else np.nan,
+        "min_score": lowest,
+        "mean_score": scores.band_mean(scores.mean),
+        "max_score": highest,
+        "cum_pct": n.cumsum() / n.sum(),
+        "cum_event_pct": pct_event.cumsum(),
+        "cum_nonevent_pct": pct_nonevent.cumsum(),
+        "ks": np.abs(pct_event.cumsum() - pct_nonevent.cumsum()),
+        "lift": ratio(pct_event, n / n.sum()),
+        "cum_lift": ratio(pct_event.cumsum(), n.cumsum() / n.sum()),
+        "odds": np.exp(log_odds),
+        "log_odds": log_odds,
+        "scale_odds": np.exp(scores.sign * scores.band_mean(scores.logit)),
+    }
+
+
+def implied_pdo(scores: BandedScores) -> float:
+    """The points that really double the odds. NaN with fewer than two bands."""
+    table = gains(scores)
+    filled = table["n"] > 0
+    if filled.sum() < 2:
+        return math.nan
+    fit = weighted_line(*(table[name][filled] for name in ("mean_score", "log_odds", "n")))
+    return math.log(2) / fit.slope if fit.slope else math.nan
+
+
+def calibration(scores: BandedScores) -> tuple[Columns, dict[str, float]]:
+    """Observed against expected event rates: by band, and in summary."""
+    p, n = expit(scores.logit), scores.counts.sum(axis=1)
+    expected, observed = scores.band_mean(p), event_rates(scores.counts)
+    gaps = np.abs(observed - expected)[n > 0]
+    non_events, events = scores.cells.T
+    intercept, slope = _recalibration(scores)
+    summary = {
+        "brier": (events @ (1 - p) ** 2 + non_events @ p**2) / n.sum(),
+        "ece": gaps @ n[n > 0] / n.sum(),
+        "mce": gaps.max(),
+        "intercept": intercept,
+        "slope": slope,
+        "expected_rate": (events + non_events) @ p / n.sum(),
+        "observed_rate": events.sum() / n.sum(),
+    }
+    bands = scores.heading() | {"expected": expected, "observed": observed}
+    return bands | {"gap": observed - expected}, {k: float(v) for k, v in summary.items()}
+
+
+def rank_order(scores: BandedScores) -> Columns:
+    """Test each band for a higher event rate than the last populated band before it."""
+    from scipy.stats import hypergeom  # Slow to import, and a fit does not need it.
+
+    counts, rates = scores.counts, event_rates(scores.counts)
+    filled = np.flatnonzero(counts.any(axis=1))
+    effective = np.round(counts * scores.size.effective / scores.size.weight.n)
+    before, here = effective[filled[:-1]], effective[filled[1:]]
+    both = before + here
+    previous, p_value = np.full((2, len(counts)), np.nan)
+    previous[filled[1:]] = rates[filled[:-1]]
+    p_value[filled[1:]] = hypergeom.sf(
+        here[:, 1] - 1, both.sum(axis=1), both[:, 1], here.sum(axis=1)
+    )
+    rises = rates > previous
+    return scores.heading() | {
+        "events": counts[:, 1],
+        "event_rate": rates,
+        "prev_rate": previous,
+        "monotone": ~rises,
+        "p_value": p_value,
+        "break_flag": rises & (p_value < RANK_ORDER_LEVEL),
+    }
+
+
+def _recalibration(scores: BandedScores) -> tuple[float, float]:
+    """The logistic regression of the outcome on the aligned logit. NaN where it has no optimum."""
+    # Slow to import, and a fit does not need them.
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    logit = np.clip(scores.logit, -LOGIT_LIMIT, LOGIT_LIMIT)
+    safe, event = (logit[weights > 0] for weights in scores.cells.T)
+    if not (len(safe) and len(event) and event.min() < safe.max() and safe.min() < event.max()):
+        return math.nan, math.nan
+    # One row for each class of each cell, which stays well posed with only two cells.
+    design = np.column_stack([np.ones(2 * len(logit)), np.tile(logit, 2)])
+    outcome = np.repeat([0.0, 1.0], len(logit))
+    weights = scores.cells.T.ravel() / scores.size.mean_weight
+    intercept, slope = GLM(outcome, design, Binomial(), var_weights=weights).fit().params
+    return intercept, slope

@@ -1,0 +1,131 @@
+"""Logistic regression by Newton steps on sums, with the sign check.
+
+Coefficient 0 is the intercept. The caller supplies the sums, so no row is ever seen here.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from scorecraft_sql.stats.arrays import Floats, steady
+
+MOST_PASSES = 30
+# Steps are measured by the root mean square change that they make to the link.
+ROUGH_STEP = 0.15
+NEAR_STEP = 4e-3
+FINAL_STEP = 1e-5
+FINAL_STEP_AFTER_SAMPLE = 5e-4
+"""The error left by a Newton step is about its square, and far below a large table's noise."""
+
+Pass = Literal["sample", "gradient", "full"]
+"""Gradient and Hessian on a sample; the gradient alone on all rows; or both on all rows."""
+
+
+class Sums(NamedTuple):
+    log_likelihood: float
+    gradient: Floats
+    hessian: Floats | None
+
+
+Evaluate = Callable[[Pass, list[int], Floats], Sums]
+"""Given the kind of pass, the columns in use and their coefficients."""
+
+
+@dataclass
+class LogisticFit:
+    columns: list[int]
+    """The columns still in the model, starting with the intercept."""
+    coefficients: Floats
+    hessian: Floats
+    removed: dict[int, float] = field(default_factory=dict)
+    """Columns that failed the sign check, in order, with their coefficient at the time."""
+    converged: bool = False
+
+
+def fit_logistic(
+    evaluate: Evaluate, start: Floats, *, max_coef: float, use_sample: bool
+) -> LogisticFit:
+    """Maximise the likelihood on all rows. A sample only steers: it lends its Hessian."""
+    fit = LogisticFit(list(range(len(start))), steady(start), np.eye(len(start)))
+    kind: Pass = "sample" if use_sample else "full"
+    tolerance = FINAL_STEP_AFTER_SAMPLE if use_sample else FINAL_STEP
+    fallback, to_beat, last_step = np.zeros(len(start)), -np.inf, np.inf
+    for _ in range(MOST_PASSES):
+        sums = evaluate(kind, fit.columns, fit.coefficients)
+        if sums.log_likelihood < to_beat - 1e-9 * abs(to_beat):
+            fit.coefficients = steady((fit.coefficients + fallback) / 2)
+            continue
+        fallback, to_beat = fit.coefficients, sums.log_likelihood
+        if sums.hessian is not None:
+            fit.hessian = sums.hessian
+        step, removed_any = _advance(fit, sums.gradient, max_coef, exact=kind == "full")
+        if kind == "full" and step < tolerance and not removed_any:
+            fit.converged = True
+            break
+        following = _next_pass(kind, step, last_step, fit.hessian)
+        if removed_any or kind == "sample" != following:
+            fallback, to_beat = fit.coefficients, -np.inf
+        kind, last_step = following, np.inf if removed_any or kind == "sample" else step
+    return fit
+
+
+def standard_errors(hessian: Floats) -> Floats:
+    """From the information matrix. NaN for a column that the others determine."""
+    errors = np.full(len(hessian), np.nan)
+    free = _independent(hessian)
+    errors[free] = np.sqrt(np.diag(np.linalg.inv(hessian[np.ix_(free, free)])))
+    return errors
+
+
+def _next_pass(kind: Pass, step: float, last_step: float, hessian: Floats) -> Pass:
+    if kind == "full" or len(_independent(hessian)) < len(hessian):
+        return "full"
+    if kind == "sample":
+        return "gradient" if step < ROUGH_STEP else "sample"
+    sample_misleads = step > last_step / 4
+    return "full" if step < NEAR_STEP or sample_misleads else "gradient"
+
+
+def _advance(
+    fit: LogisticFit, gradient: Floats, max_coef: float, *, exact: bool
+) -> tuple[float, bool]:
+    """Take a Newton step. Near the optimum, run the sign check on the same quadratic model.
+
+    That removes any number of variables, one at a time, without another pass.
+    """
+    hessian, before = fit.hessian, fit.coefficients
+    target = gradient + hessian @ before
+
+    def optimum(columns: list[int]) -> Floats:
+        after = np.zeros(len(before))
+        after[columns] = np.linalg.solve(hessian[np.ix_(columns, columns)], target[columns])
+        return after
+
+    def distance(after: Floats) -> float:
+        moved = (after - before) @ hessian @ (after - before)
+        return float(np.sqrt(max(moved, 0.0) / hessian[0, 0]))
+
+    kept, free = list(range(len(before))), _independent(hessian)
+    after = optimum(free)
+    runaway = exact and np.abs(after[1:]).max() > 4 * max_coef
+    if distance(after) < NEAR_STEP or runaway:
+        while len(kept) > 2 and (failed := [j for j in kept[1:] if not 0 < after[j] <= max_coef]):
+            worst = min(failed, key=lambda j: (after[j], -j))
+            fit.removed[fit.columns[worst]] = float(steady(after[worst], 8))
+            kept.remove(worst)
+            after = optimum([kept[j] for j in _independent(hessian[np.ix_(kept, kept)])])
+    fit.columns = [fit.columns[j] for j in kept]
+    fit.coefficients, fit.hessian = steady(after[kept]), hessian[np.ix_(kept, kept)]
+    return distance(after), len(kept) < len(before)
+
+
+def _independent(hessian: Floats) -> list[int]:
+    """The columns that earlier ones do not determine."""
+    rest, free = hessian.copy(), []
+    for j in range(len(hessian)):
+        if rest[j, j] > 1e-10 * hessian[j, j]:
+            free.append(j)
+            rest -= np.outer(rest[j], rest[j]) / rest[j, j]
+    return free

@@ -1,0 +1,64 @@
+"""Quantiles and cut points from ranked cells."""
+
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context, Decimal
+
+import numpy as np
+
+from scorecraft_sql.stats.arrays import SLACK, Floats
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """Ascending cells with their smallest value, largest value and size.
+
+    A value that straddles a quantile has a cell to itself, so the values on both sides of that
+    quantile are known exactly.
+    """
+
+    low: Floats
+    high: Floats
+    size: Floats
+
+    def cell_at(self, shares: Floats) -> np.ndarray:
+        """The cell that holds each type-1 (inverse CDF) quantile."""
+        running = self.size.cumsum()
+        return np.searchsorted(running, shares * running[-1] * (1 - SLACK))
+
+    def median(self) -> float:
+        running = self.size.cumsum()
+        below = int(self.cell_at(np.array([0.5]))[0])
+        if running[below] > running[-1] / 2 * (1 + SLACK):
+            return float(self.high[below])
+        return float(self.high[below]) / 2 + float(self.low[below + 1]) / 2
+
+    def band_edges(self, bands: int) -> Floats:
+        """The distinct type-7 quantiles at 1/bands, 2/bands and so on. Sizes count rows."""
+        running = self.size.cumsum()
+        position = np.round((running[-1] - 1) * np.arange(1, bands) / bands, 7)
+
+        def value_at(rank: Floats) -> Floats:
+            cell = np.minimum(np.searchsorted(running, rank + 0.5), len(running) - 1)
+            opens_cell = rank - 0.5 < (running - self.size)[cell]
+            return np.where(opens_cell, self.low[cell], self.high[cell])
+
+        below, above = value_at(np.floor(position)), value_at(np.ceil(position))
+        edges = np.unique(below + (position - np.floor(position)) * (above - below))
+        return edges[edges < self.high[-1]]
+
+
+def readable_cut(below: float, above: float) -> float:
+    """Return the number with the fewest digits that parts two neighbouring values.
+
+    It stays in the lower half of their gap, so that a copy of the upper value in another float
+    type still falls above it.
+    """
+    if below == -np.inf:
+        return float(np.nextafter(min(above, 0.0), -np.inf)) if above < -1e300 else -1e300
+    if above == np.inf:
+        return below
+    for digits in range(1, 18):
+        cut = float(Context(digits, ROUND_CEILING).plus(Decimal(repr(below))))
+        if cut == below or below < cut < below / 2 + above / 2:
+            return cut + 0.0
+    return below

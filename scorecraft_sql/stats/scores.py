@@ -1,0 +1,86 @@
+"""One sample's score distribution, and what is read from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scorecraft_sql.model.bins import Count
+from scorecraft_sql.model.card import LINK_DECIMALS, Discrimination
+from scorecraft_sql.model.config import Config
+from scorecraft_sql.model.scale import AlignMethod, Line, Scale
+from scorecraft_sql.model.split import SampleSize
+from scorecraft_sql.stats.alignment import direct_line, regression_line
+from scorecraft_sql.stats.arrays import Counts, Floats, pooled, ratio, steady
+from scorecraft_sql.stats.discrimination import bootstrap_intervals
+from scorecraft_sql.stats.quantiles import Ranked
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreCells:
+    """Ascending cells, as `aggregates.scores.ranked_scores` describes them."""
+
+    low: Floats
+    high: Floats
+    rows: Floats
+    counts: Counts
+    squares: Counts
+    total: Floats
+    pairs: float
+    gap: float
+
+    @property
+    def is_exact(self) -> bool:
+        return bool((self.low == self.high).all())
+
+    @property
+    def size(self) -> SampleSize:
+        """Its `rows` are not split by class."""
+        return SampleSize(
+            rows=Count(float(self.rows.sum())),
+            weight=Count(*self.counts.sum(axis=0).tolist()),
+            squared_weight=Count(*self.squares.sum(axis=0).tolist()),
+        )
+
+    def discrimination(self, config: Config, *, higher_is_event: bool) -> Discrimination:
+        size = self.size
+        if not all(size.weight):
+            return Discrimination()
+        auc = self.pairs / size.weight.events / size.weight.non_events
+        values = {"auc": auc if higher_is_event else 1 - auc, "ks": self.gap}
+        if config.n_boot:
+            counts = self.counts if higher_is_event else self.counts[::-1]
+            bounds = bootstrap_intervals(
+                counts,
+                size.effective_by_class,
+                draws=config.n_boot,
+                level=config.ci_level,
+                seed=config.seed,
+            )
+            values |= zip(("auc_lo", "auc_hi", "ks_lo", "ks_hi"), bounds.ravel(), strict=True)
+        return Discrimination(**{name: float(steady(value, 11)) for name, value in values.items()})
+
+    def aligned(
+        self, scale: Scale, method: AlignMethod, bands: int, laplace: float
+    ) -> tuple[Line, list[str]]:
+        """The line onto a scale, and notes on it. Bands hold equal rows, whatever their weight."""
+        if method == "direct":
+            return direct_line(scale), []
+        edges = Ranked(self.low, self.high, self.rows).band_edges(bands)
+        band = np.searchsorted(edges, self.high)
+        counts = pooled(self.counts, band, len(edges) + 1)
+        raw_mean = ratio(pooled(self.total, band, len(edges) + 1), counts.sum(axis=1))
+        return regression_line(scale, edges, counts, raw_mean, laplace * self.size.mean_weight)
+
+    def weighted_edges(self, bands: int, sign: int = 1) -> Floats:
+        """Edges of bands of equal weight, for the score times `sign`."""
+        weights = self.counts.sum(axis=1) / self.size.mean_weight
+        low, high = (self.low, self.high)[::sign]
+        return Ranked(sign * low[::sign], sign * high[::sign], weights[::sign]).band_edges(bands)
+
+    def link_breaks(self, bands: int, sign: int) -> Floats:
+        """Edges of score bands, as links, where the score rises with `sign` times the link.
+
+        Each lies half a rounding step past its quantile, so float noise never splits a tie.
+        """
+        steps = np.floor(self.weighted_edges(bands, sign) * 10**LINK_DECIMALS + 1e-3)
+        return np.unique(sign * (steps + 0.5) / 10**LINK_DECIMALS)

@@ -1,0 +1,48 @@
+"""The population stability index, with its fixed and its sample-size threshold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtri
+
+from scorecraft_sql.model.split import SampleSize
+from scorecraft_sql.stats.arrays import Floats
+from scorecraft_sql.stats.woe import divergence_terms, finite_shares
+
+FIXED_THRESHOLDS = (0.10, 0.25)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shift:
+    """A PSI and its verdicts. All are `None` for an empty sample or a single band."""
+
+    terms: Floats
+    psi: float | None = None
+    critical: float | None = None
+    flag_fixed: str | None = None
+    flag_adjusted: str | None = None
+
+
+def population_shift(
+    weights: Floats,
+    sizes: tuple[SampleSize, SampleSize],
+    *,
+    alpha: float,
+    thresholds: tuple[float, float] = FIXED_THRESHOLDS,
+) -> Shift:
+    """Compare two samples. `weights` has a row a band: the base's weight, then the other's."""
+    counts = weights / [size.mean_weight for size in sizes]
+    bands = np.count_nonzero(counts.sum(axis=1))
+    if bands < 2 or not counts.sum(axis=0).all():
+        return Shift(terms=np.full(len(counts), np.nan))
+    terms = divergence_terms(finite_shares(counts))
+    psi = float(terms.sum())
+    critical = float(sum(1 / size.effective for size in sizes) * chdtri(bands - 1, alpha))
+    moderate, action = thresholds
+    return Shift(
+        terms=terms,
+        psi=psi,
+        critical=critical,
+        flag_fixed="stable" if psi < moderate else "moderate" if psi < action else "shift",
+        flag_adjusted="stable" if psi < critical else "shift",
+    )

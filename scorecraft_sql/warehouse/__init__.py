@@ -1,0 +1,1 @@
+"""The one gateway to engines and files."""

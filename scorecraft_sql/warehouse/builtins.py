@@ -1,0 +1,34 @@
+"""Calls to an engine's own SQL functions, which ibis has no name for."""
+
+from collections.abc import Callable
+from functools import cache
+from inspect import Parameter, Signature
+from typing import Any
+
+import ibis
+import ibis.expr.datatypes as dt
+import ibis.expr.types as ir
+
+
+def function(name: str, returns: dt.DataType, *arguments: ir.Value) -> ir.Value:
+    types = tuple(argument.type() for argument in arguments)
+    return _declared(ibis.udf.scalar.builtin, name, types, returns)(*arguments)
+
+
+def aggregate_function(name: str, returns: dt.DataType, *arguments: ir.Value) -> ir.Scalar:
+    types = tuple(argument.type() for argument in arguments)
+    return _declared(ibis.udf.agg.builtin, name, types, returns)(*arguments)
+
+
+@cache
+def _declared(
+    declare: Callable[..., Any], name: str, types: tuple[dt.DataType, ...], returns: dt.DataType
+) -> Callable[..., Any]:
+    """ibis declares a built-in from a Python signature, so one is made for these types."""
+
+    def prototype(*arguments: Any, **named: Any) -> None: ...
+
+    names = [f"argument_{i}" for i in range(len(types))]
+    parameters = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in names]
+    prototype.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    return declare(prototype, name=name, signature=(types, returns))

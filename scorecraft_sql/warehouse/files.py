@@ -1,0 +1,147 @@
+"""Reading tables from files, and writing files whole or not at all."""
+
+import glob
+import tempfile
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+
+import duckdb
+import ibis.expr.types as ir
+import pandas as pd
+from ibis.backends import BaseBackend
+
+from scorecraft_sql.model.bins import ColumnKind
+from scorecraft_sql.model.errors import FileError, first_lines
+
+NULL_SPELLINGS = ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "."]
+"""Read as missing in a column of numbers or dates. In a text column only the empty cell is."""
+_CSV_TYPES: Mapping[ColumnKind, str] = {"number": "DOUBLE", "text": "VARCHAR", "boolean": "BOOLEAN"}
+_PARQUET = (".parquet", ".pq")
+
+
+def read_file(
+    backend: BaseBackend, source: str, kinds: Mapping[str, ColumnKind], *, once: bool
+) -> ir.Table:
+    """A CSV, Parquet or xlsx file, a glob of them, or a Parquet folder.
+
+    `kinds` fixes the types of text files' columns. Unless the table is read only `once`, text is
+    parsed a single time, into the engine.
+    """
+    paths = _matching_files(source)
+    suffix = Path(paths[0]).suffix.lower()
+    connection, name = backend.con, "source_rows"
+    try:
+        if suffix in _PARQUET:
+            connection.read_parquet(_escaped(paths), union_by_name=True).to_view(name)
+        elif suffix == ".xlsx":
+            with tempfile.TemporaryDirectory() as folder:
+                _read_csv(connection, _sheets_as_csv(paths, folder), kinds).to_table(name)
+        elif once:
+            _read_csv(connection, paths, kinds).to_view(name)
+        else:
+            _read_csv(connection, paths, kinds).to_table(name)
+    except duckdb.Error as error:
+        raise FileError(f"Cannot read {source}: {first_lines(error)}") from error
+    return backend.table(name)
+
+
+def write_table(table: ir.Table, path: Path) -> None:
+    """Stream a table of the embedded engine to Parquet or, for any other suffix, CSV."""
+    with replacing(path) as draft:
+        relation = table.get_backend().con.sql(table.compile())
+        write = relation.to_parquet if path.suffix.lower() in _PARQUET else relation.to_csv
+        try:
+            write(str(draft))
+        except duckdb.Error as error:
+            raise FileError(f"Cannot write {path}: {first_lines(error)}") from error
+
+
+def write_text(path: str | PathLike[str], text: str) -> None:
+    with replacing(Path(path)) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def read_bytes(path: str | PathLike[str]) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft beside `path`, which takes its place only if the block succeeds."""
+    draft = path.with_name(f".{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except FileError:
+        raise
+    except OSError as error:
+        raise FileError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _matching_files(source: str) -> list[str]:
+    path = Path(source).expanduser()
+    if path.is_dir():
+        found = [str(file) for file in path.rglob("*.parquet") if file.is_file()]
+    else:
+        found = [str(path)] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
+    if not found:
+        raise FileError(f"No CSV, Parquet or xlsx file is at {source}. Check the path.")
+    return sorted(str(Path(file).absolute()) for file in found)
+
+
+def _escaped(paths: list[str]) -> list[str]:
+    """DuckDB reads every path as a glob."""
+    return [glob.escape(path) for path in paths]
+
+
+def _read_csv(
+    connection: duckdb.DuckDBPyConnection, paths: list[str], kinds: Mapping[str, ColumnKind]
+) -> duckdb.DuckDBPyRelation:
+    def read(**options: object) -> duckdb.DuckDBPyRelation:
+        return connection.read_csv(
+            _escaped(paths),  # type: ignore[arg-type]
+            header=True,
+            union_by_name=len(paths) > 1,
+            na_values=NULL_SPELLINGS,
+            # Types come from every row. Without BOOLEAN, YES and NO stay as written; with one
+            # date format, 01/02/2024 is never guessed.
+            sample_size=-1,
+            auto_type_candidates=["BIGINT", "DOUBLE", "DATE", "VARCHAR"],
+            date_format="%Y-%m-%d",
+            **options,  # type: ignore[arg-type]
+        )
+
+    sniffed = read()
+    fixed = {name.lower(): _CSV_TYPES[kind] for name, kind in kinds.items()}
+    types = {
+        name: fixed.get(name.lower(), str(dtype))
+        for name, dtype in zip(sniffed.columns, sniffed.types, strict=True)
+    }
+    texts = [name for name, dtype in types.items() if dtype == "VARCHAR"]
+    rows = read(dtype=types, **({"force_not_null": texts} if texts else {}))
+    quoted = {name: '"' + name.replace('"', '""') + '"' for name in types}
+    return rows.select(
+        ", ".join(f"NULLIF({q}, '') AS {q}" if name in texts else q for name, q in quoted.items())
+    )
+
+
+def _sheets_as_csv(paths: list[str], folder: str) -> list[str]:
+    """Each workbook's first sheet, so that its cells are typed as a CSV's are."""
+    copies = [str(Path(folder) / f"{i}.csv") for i in range(len(paths))]
+    for path, copy in zip(paths, copies, strict=True):
+        try:
+            sheet = pd.read_excel(path, dtype=object, keep_default_na=False, engine="openpyxl")
+        except Exception as error:
+            raise FileError(f"Cannot read {path}: {first_lines(error)}") from error
+        sheet.to_csv(copy, index=False)
+    return copies

@@ -1,0 +1,121 @@
+"""Runs queries and keeps them on record. Every statistic passes through here."""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import NamedTuple, Self, TypeVar
+
+import ibis.expr.operations as ops
+import ibis.expr.types as ir
+import numpy as np
+import pandas as pd
+
+from scorecraft_sql.model.errors import DataError, QueryError, first_lines
+from scorecraft_sql.stats.arrays import Floats
+from scorecraft_sql.warehouse.connection import engine_of
+
+MOST_ROWS = 250_000
+MOST_COLUMNS = 1000
+T = TypeVar("T")
+
+
+class Query(NamedTuple):
+    stage: str
+    sql: str
+    rows: int
+    seconds: float
+
+
+class Session:
+    """The queries of one call. Leaving it drops its temp tables."""
+
+    def __init__(
+        self,
+        table: ir.Table,
+        *,
+        temp_tables: bool = False,
+        on_query: Callable[[str], None] = lambda stage: None,
+    ) -> None:
+        self.engine = engine_of(table)
+        self.idioms = self.engine.idioms
+        self.queries: list[Query] = []
+        self._temp_tables = temp_tables
+        self._on_query = on_query
+        self._kept: dict[ops.Relation, ir.Table] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for table in self._kept.values():
+            # A lost connection has taken its temp tables along, and its error is on its way up.
+            with suppress(Exception):
+                self.engine.execute(f"DROP TABLE IF EXISTS {table.get_name()}")
+
+    def fetch(self, stage: str, aggregate: ir.Table, most_rows: int = MOST_ROWS) -> pd.DataFrame:
+        """Run an aggregate, and return its first `most_rows` rows in no order."""
+        sql = self.engine.compile(aggregate.limit(most_rows))
+        with self._recorded(stage, sql) as returned:
+            frame = self.engine.fetch(sql)
+            returned.append(len(frame))
+        if len(frame) == MOST_ROWS:
+            raise DataError(
+                f"The {stage} query has {MOST_ROWS:,} or more groups, which is the limit. "
+                "Group the values more coarsely."
+            )
+        return frame
+
+    def fetch_sums(self, stage: str, table: ir.Table, sums: Mapping[str, ir.Scalar]) -> Floats:
+        """Run reductions of one table, in as few statements as a select list allows."""
+        frames = [
+            self.fetch(stage, table.aggregate(**dict(batch)))
+            for batch in batches(list(sums.items()), MOST_COLUMNS)
+        ]
+        return np.concatenate([frame.to_numpy(dtype=float)[0] for frame in frames])
+
+    def keep(self, stage: str, rows: ir.Table) -> ir.Table:
+        """Return the rows from a temp table where one is allowed, else as they are."""
+        if not self._temp_tables:
+            return rows
+        if rows.op() not in self._kept:
+            name = f"scorecraft_{uuid.uuid4().hex[:16]}"
+            kept = ops.DatabaseTable(name, rows.schema(), self.engine.backend).to_expr()
+            self._kept[rows.op()] = kept
+            sql = f"CREATE TEMPORARY TABLE {name} AS {self.engine.compile(_compact(rows))}"
+            with self._recorded(stage, sql):
+                self.engine.execute(sql)
+        return self._kept[rows.op()]
+
+    @contextmanager
+    def _recorded(self, stage: str, sql: str) -> Iterator[list[int]]:
+        self._on_query(stage)
+        returned: list[int] = []
+        start = time.perf_counter()
+        with engine_errors(f"The {stage} query failed", sql):
+            yield returned
+        self.queries.append(Query(stage, sql, sum(returned), time.perf_counter() - start))
+
+
+@contextmanager
+def engine_errors(what_failed: str, sql: str | None = None) -> Iterator[None]:
+    """Report whatever a driver raises as one line, with the engine's own message."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise QueryError(f"{what_failed}: {first_lines(error)}", sql) from error
+
+
+def batches(items: list[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, max(1, size))):
+        yield batch
+
+
+def _compact(rows: ir.Table) -> ir.Table:
+    """Cast small integers, which ibis takes for one byte while an engine would store four."""
+    small = [name for name, dtype in rows.schema().items() if dtype.is_int8()]
+    return rows.mutate({name: ops.Cast(rows[name], "int8").to_expr() for name in small})

@@ -1,0 +1,114 @@
+"""Whatever a user passes as `data`, as an ibis table."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import ibis.expr.operations as ops
+import ibis.expr.types as ir
+import pandas as pd
+import pyarrow as pa
+
+from scorecraft_sql.model.bins import ColumnKind
+from scorecraft_sql.model.card import Source
+from scorecraft_sql.model.errors import ColumnError, ConfigError, first_lines, listing
+from scorecraft_sql.warehouse.connection import engine_of
+from scorecraft_sql.warehouse.duckdb_engine import embedded_backend
+from scorecraft_sql.warehouse.files import read_file
+from scorecraft_sql.warehouse.session import engine_errors
+
+
+def open_table(
+    data: Any,
+    *,
+    threads: int | None = None,
+    kinds: Mapping[str, ColumnKind] | None = None,
+    once: bool = False,
+) -> ir.Table:
+    """An ibis table as it is; a file or frame through embedded DuckDB. See `files.read_file`."""
+    if isinstance(data, ir.Table):
+        return data
+    if isinstance(data, str | os.PathLike):
+        return read_file(embedded_backend(threads), os.fspath(data), kinds or {}, once=once)
+    columns = as_arrow(data)
+    backend = embedded_backend(threads)
+    backend.con.register("source_rows", columns)
+    # DuckDB shows Arrow's null type as an integer, which would read as a changed type.
+    untyped = {field.name: "null" for field in columns.schema if pa.types.is_null(field.type)}
+    schema = dict(backend.get_schema("source_rows")) | untyped
+    return ops.DatabaseTable("source_rows", schema, backend).to_expr()
+
+
+def describe(data: Any, table: ir.Table) -> Source:
+    """Name the source for the record. Only a file's name is kept, not its folder."""
+    dialect = engine_of(table).dialect
+    if isinstance(data, str | os.PathLike):
+        path = Path(data)
+        stem = path.name.split(".")[0]
+        return Source(
+            description=path.name, table=stem if stem.isidentifier() else None, dialect=dialect
+        )
+    if not isinstance(data, ir.Table):
+        return Source(description="a data frame", table=None, dialect=dialect)
+    relation = table.op()
+    if not isinstance(relation, ops.DatabaseTable):
+        return Source(description="a query", table=None, dialect=dialect)
+    parts = (relation.namespace.catalog, relation.namespace.database, relation.name)
+    name = ".".join(part for part in parts if part)
+    return Source(description=name, table=name, dialect=dialect)
+
+
+def as_arrow(frame: Any) -> pa.Table:
+    """A pandas, polars or Arrow table. A column with no value at all gets the null type."""
+    if isinstance(frame, pd.DataFrame):
+        names = [str(name) for name in frame.columns]
+        columns = [_arrow_column(frame.iloc[:, i], name) for i, name in enumerate(names)]
+    elif hasattr(frame, "__arrow_c_stream__"):
+        table = frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame)
+        names, columns = table.column_names, table.columns
+    else:
+        raise ConfigError(
+            f"Cannot read data of type {type(frame).__name__}. Pass an ibis table, a pandas, "
+            "polars or Arrow table, or the path of a CSV, Parquet or xlsx file."
+        )
+    if not names:
+        raise ColumnError("The table has no columns. Pass one with a target and features.")
+    repeats = Counter(name.lower() for name in names)
+    if clashing := [name for name in names if repeats[name.lower()] > 1]:
+        raise ColumnError(f"The columns {listing(clashing)} differ at most by case. Rename them.")
+    typed = [pa.nulls(len(c)) if c.null_count == len(c) else c for c in columns]
+    return pa.table(typed, names=names)
+
+
+def _arrow_column(column: pd.Series, name: str) -> pa.Array:
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError) as error:
+        raise ColumnError(
+            f"The column {name!r} mixes types ({first_lines(error)}). Cast it to one."
+        ) from None
+
+
+def as_frame(table: ir.Table) -> pd.DataFrame:
+    """Every row of a table on the embedded engine. Only for rows that came from a frame."""
+    engine = engine_of(table)
+    sql = engine.compile(table)
+    with engine_errors("Scoring the frame failed", sql):
+        return engine.fetch(sql)
+
+
+def join_columns(**columns: Any) -> ir.Table:
+    """ibis columns of one table, or arrays of one length, as a table. `None` is left out."""
+    columns = {name: column for name, column in columns.items() if column is not None}
+    lazy = [column for column in columns.values() if isinstance(column, ir.Column)]
+    if lazy:
+        relations = {relation for column in lazy for relation in column.op().relations}
+        if len(lazy) < len(columns) or len(relations) != 1:
+            raise ConfigError("Pass arrays, or ibis columns of one table, but no mixture.")
+        return relations.pop().to_expr().select(columns)
+    series = {name: pd.Series(column).reset_index(drop=True) for name, column in columns.items()}
+    if len(lengths := {len(column) for column in series.values()}) > 1:
+        raise ConfigError(f"The arrays have lengths {listing(sorted(lengths))}. Make them equal.")
+    return open_table(pd.DataFrame(series))
