@@ -164,7 +164,8 @@ def _hashed(
             group_by=["usable", "event", "row_key"],
             order_by="weight" if "weight" in marks else "event",
         )
-        rows = rows.mutate(row_key=idioms.hash([rows.row_key, rows.event, twin], rule.seed))
+        rows = rows.mutate(twin=twin)
+        rows = rows.mutate(row_key=idioms.hash([rows.row_key, rows.event, rows.twin], rule.seed))
     lot = rows.lot if rule.group_col else rows.row_key
     return rows.mutate(lot=lot, draw=rows.row_key % DRAW_RANGE)
 

@@ -55,7 +55,7 @@ _PART = r'"(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|[^."`\[][^.]*'
 
 
 def table_parts(name: str) -> list[NamePart]:
-    """Split `catalog.schema.table`. A part in double quotes, backticks or brackets may hold dots."""
+    """Split `catalog.schema.table`. A part in quotes, backticks or brackets may hold dots."""
     if not re.fullmatch(rf"(?:{_PART})(?:\.(?:{_PART})){{0,2}}", name):
         raise ConfigError(f"{name!r} is no table name. Write up to three parts, joined by dots.")
     return [

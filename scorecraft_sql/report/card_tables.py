@@ -59,7 +59,10 @@ def _points_columns(card: Card, term: Term) -> dict[str, Any]:
         "column": variable.column,
         "lower": np.where(np.isnan(upper), np.nan, below),
         "upper": upper,
-        "levels": [list(bin.levels) for bin in bins],
+        "levels": [
+            [level == "true" if variable.kind == "boolean" else level for level in bin.levels]
+            for bin in bins
+        ],
         "specials": [list(bin.specials) for bin in bins],
         "takes_missing": [bin.takes_missing for bin in bins],
         "points_unseen": equation.points(term)[0],

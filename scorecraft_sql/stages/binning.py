@@ -53,7 +53,12 @@ class Binner:
             candidates = cells.candidate_cuts.tolist()
             fine, _ = tallies(candidates)
             populated = np.flatnonzero(fine[:, TRAIN].any(axis=1))
-            starts = self._starts(fine[populated], self.config.trend_of(name), len(own))
+            trend = self.config.trend_of(name)
+            share = sum(train_weight(cells.irregular[v]) for v in imputed) / self.train.weight.n
+            if trend == "auto" and share > self.config.bin_cutoff:
+                # A turn at the median would be the imputed rows' own bin in disguise.
+                trend = "monotonic"
+            starts = self._starts(fine[populated], trend, len(own))
             cuts = tuple(candidates[populated[start - 1]] for start in starts)
         intervals, home = tallies(cuts)
         bins = [

@@ -18,6 +18,7 @@ MOST_PERIODS = 1200
 MOST_GROUPS = 20 * MOST_PERIODS
 MATURE_SHARE = 0.5
 """A latest period is immature while its share of outcomes is under this part of the usual one."""
+_NO_DATES = "The date column {!r} is empty. Fill it, or leave date_col out."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +67,8 @@ def match_roles(
             raise ColumnError(
                 f"The {role} column {name!r} is {schema[name]}. It must hold {wanted}."
             )
+        if argument == "date_col" and schema[name].is_null():
+            raise DataError(_NO_DATES.format(name))
         if argument != "target" and name == matched["target"]:
             raise ConfigError(f"{name!r} is both the target and {argument}. Name another column.")
     return Roles(drop=tuple(match_columns(drop, schema, role="drop")), **matched)
@@ -167,7 +170,7 @@ def _check_dates(groups: pd.DataFrame, date_col: str) -> None:
         example = groups.first_date[unreadable].astype(str).min()
         raise DataError(f"The date column {date_col!r} holds {example!r}, which is unclear. {cure}")
     if groups.period.isna().all():
-        raise DataError(f"The date column {date_col!r} is empty. Fill it, or leave date_col out.")
+        raise DataError(_NO_DATES.format(date_col))
     if groups.period.nunique() > MOST_PERIODS:
         raise DataError(f"The date column {date_col!r} has over {MOST_PERIODS:,} periods. {cure}")
 

@@ -8,7 +8,7 @@ from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.split import Samples, SampleSize
 from scorecraft_sql.stages.triage import Failure
-from scorecraft_sql.stats.arrays import SLACK, Counts, Floats, event_rates
+from scorecraft_sql.stats.arrays import SLACK, Counts, Floats, event_rates, pooled
 from scorecraft_sql.stats.discrimination import auc_and_ks
 from scorecraft_sql.stats.partition import follows_trend
 from scorecraft_sql.stats.stability import Shift, population_shift
@@ -77,8 +77,8 @@ def screen(variable: Variable, train: SampleSize, config: Config) -> Screening:
             "a bin holds one class only",
         ),
     }
-    _, by_woe = np.unique(variable.woe_by_bin[1:], return_inverse=True)
-    auc, ks = auc_and_ks(*(np.bincount(by_woe, weights=column) for column in counts.T))
+    woes, by_woe = np.unique(variable.woe_by_bin[1:], return_inverse=True)
+    auc, ks = auc_and_ks(*pooled(counts, by_woe, len(woes)).T)
     return Screening(
         total_iv=iv,
         ks=float(ks),
@@ -92,14 +92,17 @@ def screen(variable: Variable, train: SampleSize, config: Config) -> Screening:
 def revalidate(variable: Variable, samples: Samples, config: Config) -> Revalidation:
     """Veto a variable only where the hold-out's evidence exceeds its own sampling noise."""
     holdout = samples.holdout
-    iv_train = smoothed_iv(train_counts(variable, samples.train))
+    on_train = train_counts(variable, samples.train)
+    iv_train = smoothed_iv(on_train)
     counts = np.array([bin.holdout for bin in variable.bins]) / holdout.mean_weight
     shift = population_shift(bin_sizes(variable), samples.sizes, alpha=config.psi_alpha)
     unbinned = variable.unseen.n / holdout.weight.n if holdout.rows.n else 0.0
     checks = {}
     iv = error = None
     if all(holdout.rows) and counts.any():
-        iv, error = smoothed_iv(counts), iv_standard_error(counts, holdout.effective_by_class)
+        # The noise to expect if the training pattern still held, at the hold-out's size.
+        error = iv_standard_error(on_train, holdout.effective_by_class)
+        iv = smoothed_iv(counts)
         measured = f"hold-out IV {iv:.4f} (standard error {error:.4f})"
         checks["IV_DROPS_ON_HOLDOUT"] = (
             iv + error < config.iv_ratio_min * iv_train,

@@ -54,7 +54,7 @@ def _is_list(entries: Any) -> bool:
 
 
 def _cuts(column: str, entries: Any) -> tuple[float, ...]:
-    cuts = list(entries) if _is_list(entries) else [None]
+    cuts: list[Any] = list(entries) if _is_list(entries) else [None]
     if not all(isinstance(cut, Real) and math.isfinite(cut) for cut in cuts):
         raise ConfigError(
             f"{column!r} holds numbers, so its bins must be finite cuts such as [25, 40], "

@@ -62,8 +62,8 @@ def regress(
             hessian = lower + np.tril(lower, -1).T
         return Sums(values[0], values[1 : 1 + size], hessian)
 
-    spread = np.array([woe_spread_and_signal(variable)[0] for variable in variables])
-    slopes = starting_coefficients(correlations.among([v.name for v in variables]), spread)
+    spread, signal = np.array(list(map(woe_spread_and_signal, variables))).T
+    slopes = starting_coefficients(correlations.among([v.name for v in variables]), spread, signal)
     start = np.append(math.log(train.weight.events / train.weight.non_events), slopes)
     use_sample = samples.is_large and train.rows.n > 3 * HESSIAN_ROWS_A_CLASS
     fit = fit_logistic(evaluate, start, max_coef=max_coef, use_sample=use_sample)

@@ -109,7 +109,7 @@ def _chosen_variables(
         for name, cells in found.items():
             if isinstance(cells, TooManyLevels):
                 raise ConfigError(
-                    f"{name!r} has {cells.at_least:,} or more levels. Raise max_cat_levels to use it."
+                    f"{name!r} has {cells.at_least:,} or more levels. Raise max_cat_levels."
                 )
             profile = profile_of(name, cells, triage.split, triage.config)
             triage = replace(

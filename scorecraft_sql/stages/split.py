@@ -8,19 +8,18 @@ import ibis.expr.types as ir
 import numpy as np
 import pandas as pd
 
-from scorecraft_sql.aggregates.columns import kind_of
-from scorecraft_sql.aggregates.rows import HASH_BUCKETS, bucket_sizes, fitting_rows, sample_sizes
+from scorecraft_sql.aggregates.rows import fitting_rows, sample_sizes
 from scorecraft_sql.model.bins import Count
 from scorecraft_sql.model.card import Source
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.errors import DataError
-from scorecraft_sql.model.split import EXACT_ROWS, Samples, SampleSize, SplitMethod, SplitRule
+from scorecraft_sql.model.split import Samples, SampleSize, SplitMethod, SplitRule
 from scorecraft_sql.stages.census import Census, Roles, take_census
+from scorecraft_sql.stages.hashing import with_hash
 from scorecraft_sql.stats.arrays import pooled, steady_digits
 from scorecraft_sql.warehouse.session import Session
 
 FEW_HOLDOUT_ROWS = 100
-KEY_COLUMNS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +71,7 @@ def split_table(
     if rule.method == "out-of-time":
         period, cutoff = _first_holdout_period(census, rule)
         rule = replace(rule, first_holdout_period=period)
-    rule = _with_hash(session, table, rule, int(census.groups.n_rows.sum()))
+    rule = with_hash(session, table, rule, int(census.groups.n_rows.sum()))
     train, holdout = _sizes(session, table, rule, census)
     if not all(train.rows):
         absent = "non-events" if train.rows.events else "events"
@@ -117,46 +116,6 @@ def _first_holdout_period(census: Census, rule: SplitRule) -> tuple[float, str]:
     first = max(1, len(periods) - held)
     spelled = str(periods.first_date.iloc[first]).removesuffix(" 00:00:00").removesuffix(".0")
     return float(periods.index[first]), spelled
-
-
-def _with_hash(session: Session, table: ir.Table, rule: SplitRule, rows: int) -> SplitRule:
-    """Choose what to hash, where a random split or a sample needs a number for each row."""
-    is_random = rule.method == "stratified random"
-    schema = table.schema()
-    columns = sorted(
-        (c for c in schema if kind_of(schema[c]) and c not in (rule.target, rule.weight_col)),
-        key=lambda c: (c.lower(), c),
-    )
-    every_column = replace(rule, hashed_columns=tuple(columns), numbers_twins=True)
-    if not columns:
-        raise DataError("The table has no number, text or boolean column but the target. Add some.")
-    if rows <= EXACT_ROWS:
-        return every_column if is_random and not rule.group_col else rule
-
-    def buckets(rule: SplitRule) -> np.ndarray:
-        frame = session.fetch("split", bucket_sizes(table, rule, session.idioms))
-        position = frame.event.to_numpy(int) * HASH_BUCKETS + frame.bucket.to_numpy(int)
-        return pooled(frame.n_rows.to_numpy(float), position, 2 * HASH_BUCKETS).reshape(2, -1)
-
-    likely_unique = sorted(
-        columns, key=lambda c: (not schema[c].is_floating(), schema[c].is_string())
-    )
-    keys = dict.fromkeys([tuple(likely_unique[:KEY_COLUMNS]), tuple(likely_unique)])
-    for rule in [
-        *(replace(every_column, hashed_columns=k, numbers_twins=False) for k in keys),
-        every_column,
-    ]:  # noqa: B020
-        sizes = buckets(replace(rule, group_col=None))
-        # Rows that share a hash land together, which inflates the variance of bucket sizes.
-        if sizes.sum(axis=0).var() / sizes.sum(axis=0).mean() < max(2, rows / 1e6):
-            break
-    if not is_random:
-        return rule
-    if rule.group_col:
-        sizes = np.tile(buckets(rule).sum(axis=0), (2, 1))
-    gaps = np.abs(sizes.cumsum(axis=1) / sizes.sum(axis=1, keepdims=True) - (1 - rule.ratio))
-    non_events, events = (1 + gaps.argmin(axis=1)).tolist()
-    return replace(rule, train_buckets=(non_events, events))
 
 
 def _sizes(session: Session, table: ir.Table, rule: SplitRule, census: Census) -> list[SampleSize]:

@@ -21,7 +21,14 @@ from scorecraft_sql.stages.given import GivenBins
 from scorecraft_sql.stages.split import Split
 from scorecraft_sql.stages.survey import survey, survey_rows
 from scorecraft_sql.stats.arrays import SLACK
-from scorecraft_sql.stats.cells import Cells, LevelCells, NumberCells, TooManyLevels, train_weight
+from scorecraft_sql.stats.cells import (
+    Cells,
+    LevelCells,
+    NumberCells,
+    Tally,
+    TooManyLevels,
+    train_weight,
+)
 from scorecraft_sql.stats.woe import class_shares, log_ratio, smoothed_iv
 from scorecraft_sql.warehouse.session import Session
 
@@ -198,8 +205,9 @@ def _flag_cells(cells: NumberCells) -> LevelCells:
     """A sentinel that training lacks has no rule on the card, so it counts as regular."""
     seen = {s: tally for s, tally in cells.specials.items() if train_weight(tally)}
     regular = cells.regular.sum(axis=0) + sum(t for s, t in cells.specials.items() if s not in seen)
-    specials = {special_label(sentinel): tally for sentinel, tally in seen.items()}
-    levels = {REGULAR_LABEL: regular, **specials, None: cells.missing}
+    levels: dict[str | None, Tally] = {REGULAR_LABEL: regular}
+    levels |= {special_label(sentinel): tally for sentinel, tally in seen.items()}
+    levels[None] = cells.missing
     return LevelCells(kind="number", levels=levels, unseen=np.zeros((2, 2)))
 
 
@@ -224,5 +232,5 @@ def _duplicates(session: Session, split: Split, cells: Mapping[str, Cells]) -> d
 
 def _signature(cells: Cells) -> object:
     if isinstance(cells, NumberCells):
-        return cells.edges.tobytes(), cells.regular[:, TRAIN].tobytes()
+        return cells.quick_cuts.tobytes(), cells.between(cells.quick_cuts)[:, TRAIN].tobytes()
     return tuple((level, tally[TRAIN].tobytes()) for level, tally in cells.levels.items())

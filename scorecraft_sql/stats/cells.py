@@ -38,7 +38,7 @@ class NumberCells:
     @property
     def irregular(self) -> dict[float | None, Tally]:
         """Each sentinel, then the missing values."""
-        return {**self.specials, None: self.missing}
+        return dict([*self.specials.items(), (None, self.missing)])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,7 +25,7 @@ class Redundant(NamedTuple):
 
 
 def correlation_matrix(total: float, sums: Floats, products: Floats) -> Floats:
-    """From weighted sums of columns and of their products. A constant column correlates with none."""
+    """From sums of columns and of their products. A constant column correlates with none."""
     covariance = products / total - np.outer(sums, sums) / total**2
     variance = np.diag(covariance)
     spread = np.sqrt(np.where(variance > 1e-12 * np.diag(products) / total, variance, 0.0))
@@ -58,7 +58,11 @@ def variance_inflation(matrix: Floats) -> Floats:
     return np.diag(np.linalg.pinv(matrix, hermitian=True))
 
 
-def starting_coefficients(matrix: Floats, spread: Floats) -> Floats:
-    """The joint slopes under which each WOE column alone has slope 1, as it does by construction."""
-    ridged = matrix + 1e-3 * np.eye(len(matrix))
-    return np.nan_to_num(ratio(np.linalg.solve(ridged, spread), spread))
+def starting_coefficients(matrix: Floats, spread: Floats, signal: Floats) -> Floats:
+    """The linear discriminant, scaled so that each WOE column alone has slope 1, as WOE does.
+
+    `spread` is each column's standard deviation, and `signal` its correlation with the outcome.
+    """
+    inverse = np.linalg.inv(matrix + 1e-3 * np.eye(len(matrix)))
+    unexplained = max(1 - signal @ inverse @ signal, 0.25)
+    return np.nan_to_num(ratio(inverse @ (spread * (1 - signal**2)) / unexplained, spread))

@@ -75,7 +75,8 @@ def follows_trend(rates: Floats, trend: str, *, strict: bool = False) -> bool:
     moves = moves[moves != 0]
     legs = tuple(moves[np.flatnonzero(np.diff(moves, prepend=0))].tolist())
     if trend in TREND_LEGS:
-        return len(legs) < 2 and set(legs) <= set(TREND_LEGS[trend]) or legs == TREND_LEGS[trend]
+        allowed = TREND_LEGS[trend]
+        return legs in ((), allowed[:1], allowed[1:], allowed)
     return len(legs) <= (1 if trend == "monotonic" else 2)
 
 

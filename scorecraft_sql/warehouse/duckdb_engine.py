@@ -1,24 +1,16 @@
-"""DuckDB: the embedded engine behind files and frames, and its fastest spellings."""
+"""DuckDB, and its fastest spellings."""
 
 import math
-import os
-import shutil
-import tempfile
-import weakref
 from collections.abc import Mapping, Sequence
 
-import duckdb
 import ibis
 import ibis.expr.datatypes as dt
 import ibis.expr.types as ir
 import pandas as pd
-from ibis.backends import BaseBackend
 
 from scorecraft_sql.aggregates.idioms import Idioms
 from scorecraft_sql.warehouse.builtins import aggregate_function, function
 from scorecraft_sql.warehouse.engine import Engine
-
-LEAST_MEMORY_MB, MEMORY_MB_A_THREAD = 1024, 256
 
 
 class DuckDBIdioms(Idioms):
@@ -63,24 +55,6 @@ class DuckDB(Engine):
 
     def execute(self, sql: str) -> None:
         self.backend.con.execute(sql)
-
-
-def embedded_backend(threads: int | None) -> BaseBackend:
-    """A private in-memory DuckDB. Past its memory limit it spills to a private temp folder."""
-    threads = threads or os.cpu_count() or 1
-    spill_folder = tempfile.mkdtemp(prefix="scorecraft-")
-    connection = duckdb.connect(
-        config={
-            "threads": threads,
-            "memory_limit": f"{max(LEAST_MEMORY_MB, MEMORY_MB_A_THREAD * threads)}MB",
-            "temp_directory": spill_folder,
-            "enable_external_file_cache": False,
-        }
-    )
-    connection.execute("SET enable_progress_bar = false")
-    backend = ibis.duckdb.from_connection(connection)
-    weakref.finalize(connection, shutil.rmtree, spill_folder, ignore_errors=True)
-    return backend
 
 
 def _doubles(values: Sequence[float]) -> ir.ArrayValue:

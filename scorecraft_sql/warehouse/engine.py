@@ -18,6 +18,8 @@ class Engine:
         self.backend = backend
 
     def compile(self, expression: ir.Table) -> str:
+        # This registers any in-memory table that the user's own expression reads.
+        self.backend._run_pre_execute_hooks(expression)
         return self.backend.compile(expression)
 
     def fetch(self, sql: str) -> pd.DataFrame:
@@ -25,3 +27,10 @@ class Engine:
 
     def execute(self, sql: str) -> None:
         raise NotImplementedError
+
+    def create_temp(self, name: str, select: str) -> str:
+        """The statement that stores a query's rows under a name, for this session only."""
+        return f"CREATE TEMPORARY TABLE {name} AS {select}"
+
+    def drop_temp(self, name: str) -> None:
+        self.execute(f"DROP TABLE IF EXISTS {name}")

@@ -11,41 +11,41 @@ from pathlib import Path
 import duckdb
 import ibis.expr.types as ir
 import pandas as pd
-from ibis.backends import BaseBackend
 
 from scorecraft_sql.model.bins import ColumnKind
 from scorecraft_sql.model.errors import FileError, first_lines
+from scorecraft_sql.warehouse.embedded import Embedded, source_name
+from scorecraft_sql.warehouse.text_files import read_csv
 
-NULL_SPELLINGS = ["", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "\\N", "."]
-"""Read as missing in a column of numbers or dates. In a text column only the empty cell is."""
-_CSV_TYPES: Mapping[ColumnKind, str] = {"number": "DOUBLE", "text": "VARCHAR", "boolean": "BOOLEAN"}
 _PARQUET = (".parquet", ".pq")
 
 
 def read_file(
-    backend: BaseBackend, source: str, kinds: Mapping[str, ColumnKind], *, once: bool
+    engine: Embedded, source: str, kinds: Mapping[str, ColumnKind], *, once: bool
 ) -> ir.Table:
     """A CSV, Parquet or xlsx file, a glob of them, or a Parquet folder.
 
     `kinds` fixes the types of text files' columns. Unless the table is read only `once`, text is
-    parsed a single time, into the engine.
+    parsed a single time, into a scratch file.
     """
     paths = _matching_files(source)
     suffix = Path(paths[0]).suffix.lower()
-    connection, name = backend.con, "source_rows"
+    connection, name = engine.backend.con, source_name()
     try:
-        if suffix in _PARQUET:
-            connection.read_parquet(_escaped(paths), union_by_name=True).to_view(name)
-        elif suffix == ".xlsx":
-            with tempfile.TemporaryDirectory() as folder:
-                _read_csv(connection, _sheets_as_csv(paths, folder), kinds).to_table(name)
-        elif once:
-            _read_csv(connection, paths, kinds).to_view(name)
-        else:
-            _read_csv(connection, paths, kinds).to_table(name)
+        with tempfile.TemporaryDirectory() as folder:
+            if suffix in _PARQUET:
+                rows = connection.read_parquet(_escaped(paths), union_by_name=True)
+            else:
+                is_excel = suffix == ".xlsx"
+                texts = _sheets_as_csv(paths, folder) if is_excel else paths
+                rows = read_csv(connection, _escaped(texts), kinds)
+                if is_excel or not once:
+                    rows.to_parquet(copy := str(engine.scratch_file(name)))
+                    rows = connection.read_parquet(copy)
+            rows.to_view(name)
     except duckdb.Error as error:
         raise FileError(f"Cannot read {source}: {first_lines(error)}") from error
-    return backend.table(name)
+    return engine.backend.table(name)
 
 
 def write_table(table: ir.Table, path: Path) -> None:
@@ -102,37 +102,6 @@ def _matching_files(source: str) -> list[str]:
 def _escaped(paths: list[str]) -> list[str]:
     """DuckDB reads every path as a glob."""
     return [glob.escape(path) for path in paths]
-
-
-def _read_csv(
-    connection: duckdb.DuckDBPyConnection, paths: list[str], kinds: Mapping[str, ColumnKind]
-) -> duckdb.DuckDBPyRelation:
-    def read(**options: object) -> duckdb.DuckDBPyRelation:
-        return connection.read_csv(
-            _escaped(paths),  # type: ignore[arg-type]
-            header=True,
-            union_by_name=len(paths) > 1,
-            na_values=NULL_SPELLINGS,
-            # Types come from every row. Without BOOLEAN, YES and NO stay as written; with one
-            # date format, 01/02/2024 is never guessed.
-            sample_size=-1,
-            auto_type_candidates=["BIGINT", "DOUBLE", "DATE", "VARCHAR"],
-            date_format="%Y-%m-%d",
-            **options,  # type: ignore[arg-type]
-        )
-
-    sniffed = read()
-    fixed = {name.lower(): _CSV_TYPES[kind] for name, kind in kinds.items()}
-    types = {
-        name: fixed.get(name.lower(), str(dtype))
-        for name, dtype in zip(sniffed.columns, sniffed.types, strict=True)
-    }
-    texts = [name for name, dtype in types.items() if dtype == "VARCHAR"]
-    rows = read(dtype=types, **({"force_not_null": texts} if texts else {}))
-    quoted = {name: '"' + name.replace('"', '""') + '"' for name in types}
-    return rows.select(
-        ", ".join(f"NULLIF({q}, '') AS {q}" if name in texts else q for name, q in quoted.items())
-    )
 
 
 def _sheets_as_csv(paths: list[str], folder: str) -> list[str]:

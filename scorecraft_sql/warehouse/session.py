@@ -52,7 +52,7 @@ class Session:
         for table in self._kept.values():
             # A lost connection has taken its temp tables along, and its error is on its way up.
             with suppress(Exception):
-                self.engine.execute(f"DROP TABLE IF EXISTS {table.get_name()}")
+                self.engine.drop_temp(table.get_name())
 
     def fetch(self, stage: str, aggregate: ir.Table, most_rows: int = MOST_ROWS) -> pd.DataFrame:
         """Run an aggregate, and return its first `most_rows` rows in no order."""
@@ -83,7 +83,7 @@ class Session:
             name = f"scorecraft_{uuid.uuid4().hex[:16]}"
             kept = ops.DatabaseTable(name, rows.schema(), self.engine.backend).to_expr()
             self._kept[rows.op()] = kept
-            sql = f"CREATE TEMPORARY TABLE {name} AS {self.engine.compile(_compact(rows))}"
+            sql = self.engine.create_temp(name, self.engine.compile(_compact(rows)))
             with self._recorded(stage, sql):
                 self.engine.execute(sql)
         return self._kept[rows.op()]

@@ -15,7 +15,7 @@ from scorecraft_sql.model.bins import ColumnKind
 from scorecraft_sql.model.card import Source
 from scorecraft_sql.model.errors import ColumnError, ConfigError, first_lines, listing
 from scorecraft_sql.warehouse.connection import engine_of
-from scorecraft_sql.warehouse.duckdb_engine import embedded_backend
+from scorecraft_sql.warehouse.embedded import Embedded, source_name
 from scorecraft_sql.warehouse.files import read_file
 from scorecraft_sql.warehouse.session import engine_errors
 
@@ -31,14 +31,14 @@ def open_table(
     if isinstance(data, ir.Table):
         return data
     if isinstance(data, str | os.PathLike):
-        return read_file(embedded_backend(threads), os.fspath(data), kinds or {}, once=once)
+        return read_file(Embedded.start(threads), os.fspath(data), kinds or {}, once=once)
     columns = as_arrow(data)
-    backend = embedded_backend(threads)
-    backend.con.register("source_rows", columns)
+    backend, name = Embedded.start(threads).backend, source_name()
+    backend.con.register(name, columns)
     # DuckDB shows Arrow's null type as an integer, which would read as a changed type.
     untyped = {field.name: "null" for field in columns.schema if pa.types.is_null(field.type)}
-    schema = dict(backend.get_schema("source_rows")) | untyped
-    return ops.DatabaseTable("source_rows", schema, backend).to_expr()
+    schema = dict(backend.get_schema(name)) | untyped
+    return ops.DatabaseTable(name, schema, backend).to_expr()
 
 
 def describe(data: Any, table: ir.Table) -> Source:

@@ -1,0 +1,14 @@
+"""Fit with scorecraft-sql and print the hold-out AUC. Arguments: FILE [KEY=NUMBER]..."""
+
+import sys
+import warnings
+
+from tables import SPLIT, TARGET
+
+import scorecraft_sql as scr
+
+warnings.simplefilter("ignore", scr.ScorecraftWarning)
+source, *settings = sys.argv[1:]
+keys = {key: float(value) for key, value in (setting.split("=") for setting in settings)}
+selection = scr.select(source, TARGET, split_col=SPLIT, config=scr.config(verbose=False, **keys))
+print(scr.scorecard(selection).metrics.auc[1])

@@ -1,0 +1,57 @@
+"""What to hash, where a random split or a sample needs a repeatable number for each row."""
+
+from dataclasses import replace
+
+import ibis.expr.types as ir
+import numpy as np
+
+from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.aggregates.rows import HASH_BUCKETS, bucket_sizes
+from scorecraft_sql.model.errors import DataError
+from scorecraft_sql.model.split import EXACT_ROWS, SplitRule
+from scorecraft_sql.stats.arrays import Floats, pooled
+from scorecraft_sql.warehouse.session import Session
+
+KEY_COLUMNS = 4
+
+
+def with_hash(session: Session, table: ir.Table, rule: SplitRule, rows: int) -> SplitRule:
+    is_random = rule.method == "stratified random"
+    attempts = _ever_wider_keys(table, rule)
+    if rows <= EXACT_ROWS:
+        return attempts[-1] if is_random and not rule.group_col else rule
+    for rule in attempts:
+        sizes = _bucket_sizes(session, table, replace(rule, group_col=None))
+        # Rows that share a hash land together, which inflates the variance of bucket sizes.
+        if sizes.sum(axis=0).var() / sizes.sum(axis=0).mean() < max(2, rows / 1e6):
+            break
+    if not is_random:
+        return rule
+    if rule.group_col:
+        sizes = np.tile(_bucket_sizes(session, table, rule).sum(axis=0), (2, 1))
+    gaps = np.abs(sizes.cumsum(axis=1) / sizes.sum(axis=1, keepdims=True) - (1 - rule.ratio))
+    non_events, events = (1 + gaps.argmin(axis=1)).tolist()
+    return replace(rule, train_buckets=(non_events, events))
+
+
+def _ever_wider_keys(table: ir.Table, rule: SplitRule) -> list[SplitRule]:
+    """A few columns that are likely to be unique; all columns; all, with twins numbered.
+
+    The target and weight are left out, so recoding or rescaling them moves no row.
+    """
+    schema = table.schema()
+    names = [c for c in schema if kind_of(schema[c]) and c not in (rule.target, rule.weight_col)]
+    if not names:
+        raise DataError("The table has no number, text or boolean column but the target. Add some.")
+    names.sort(key=lambda name: (name.lower(), name))
+    likely = sorted(names, key=lambda c: (not schema[c].is_floating(), schema[c].is_string()))
+    keys = dict.fromkeys([tuple(likely[:KEY_COLUMNS]), tuple(likely)])
+    with_twins = replace(rule, hashed_columns=tuple(names), numbers_twins=True)
+    return [*(replace(rule, hashed_columns=key) for key in keys), with_twins]
+
+
+def _bucket_sizes(session: Session, table: ir.Table, rule: SplitRule) -> Floats:
+    """One row a class, one column a bucket."""
+    frame = session.fetch("split", bucket_sizes(table, rule, session.idioms))
+    position = frame.event.to_numpy(int) * HASH_BUCKETS + frame.bucket.to_numpy(int)
+    return pooled(frame.n_rows.to_numpy(float), position, 2 * HASH_BUCKETS).reshape(2, -1)

@@ -1,0 +1,104 @@
+import subprocess
+import sys
+from contextlib import chdir
+
+import duckdb
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import scorecraft_sql as scr
+from scorecraft_sql.api import progress
+from scorecraft_sql.cli.commands import main
+from tests.support.tables import counted
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cli")
+    assert run(folder, "demo --rows 4000 --out .").exit_code == 0
+    return folder
+
+
+def run(folder, arguments):
+    with chdir(folder):
+        return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+
+def test_the_demo_script_scores_the_demo_table_as_score_does(folder):
+    assert run(folder, "score card.json loans.parquet --out scored.csv --keep id").exit_code == 0
+    with duckdb.connect() as connection:
+        connection.read_parquet(str(folder / "loans.parquet")).to_view("loans")
+        scripted = connection.execute((folder / "score.sql").read_text()).df()
+    scored = pd.read_csv(folder / "scored.csv")
+    assert scored.id.tolist() == list(range(1, 4001))
+    assert scored.score_points.tolist() == scripted.score_points.tolist()
+
+
+def test_show_and_sql_print_to_standard_output(folder):
+    card = scr.load(folder / "card.json")
+    assert run(folder, "show card.json").stdout == card.summary() + "\n"
+    printed = run(folder, "sql card.json --table prd.loans --dialect sqlite").stdout
+    assert printed == card.sql("prd.loans", "sqlite")
+
+
+def test_fit_takes_settings_and_a_connection(folder, tmp_path):
+    with duckdb.connect(tmp_path / "bank.duckdb") as connection:
+        connection.read_parquet(str(folder / "loans.parquet")).to_table("loans")
+    result = run(
+        tmp_path,
+        "fit loans --connect duckdb://bank.duckdb --target default --drop id --drop churn "
+        "--set preset=lazy --set pdo=40 --set missing=median --set special_values=[-999,0] "
+        "--out run",
+    )
+    assert result.stdout.startswith("Scorecard for default = 1")
+    expected = scr.config("lazy", pdo=40, missing="median", special_values=[-999, 0])
+    assert scr.load(tmp_path / "run/card.json").config == expected
+
+
+def test_the_funnel_file_holds_no_formula(tmp_path):
+    counted([10, 20, 30]).rename(columns={"x": "=1+1"}).to_csv(tmp_path / "t.csv", index=False)
+    run(tmp_path, "fit t.csv --target y --out .")
+    assert pd.read_csv(tmp_path / "funnel.csv").feature.tolist() == ["'=1+1"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("fit loans.parquet --target defualt --out bad", "Did you mean 'default'"),
+        ("fit loans.parquet --target default --set pdoo=1 --out bad", "Did you mean 'pdo'"),
+        ("fit loans.parquet --target region --out bad", "exactly two classes"),
+        ("fit loans.parquet --target default --date-col region --out bad", "unclear"),
+        ("fit loans.parquet --target default --set iv_min=5 --out bad", "No variable survives"),
+        ("fit loans.parquet --target default --set sql_dialect=cobol --out bad", "Unknown dialect"),
+        ("fit card.json --target default --out bad", "card.json|not in the table"),
+        ("fit loans --connect duckdb://bad --target default --out bad", "No database is at bad"),
+        ("score card.json funnel.csv --out bad", "is not in the table"),
+        ("score card.json loans.parquet --out loans.parquet", "would replace the input"),
+        ("show absent.json", "Cannot read absent.json"),
+    ],
+)
+def test_a_failure_is_one_line_and_writes_nothing(folder, arguments, message):
+    before = sorted(folder.iterdir())
+    result = run(folder, arguments)
+    assert (result.exit_code, result.stdout) == (1, "")
+    [line] = result.stderr.splitlines()
+    assert pd.Series([line]).str.contains(message).all(), line
+    assert sorted(folder.iterdir()) == before
+
+
+def test_wrong_usage_exits_with_2(folder):
+    assert run(folder, "fit loans.parquet --target default --out bad --set pdo").exit_code == 2
+
+
+def test_progress_goes_to_standard_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setitem(progress._switch, "on", True)
+    result = run(tmp_path, "demo --rows 2000")
+    assert "triage" in result.stderr
+    assert "query" not in result.stdout
+
+
+def test_help_loads_no_engine():
+    code = "import sys, scorecraft_sql.cli.commands; sys.exit('ibis' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

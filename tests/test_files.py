@@ -1,0 +1,97 @@
+import gzip
+
+import pandas as pd
+import pytest
+
+import scorecraft_sql as scr
+from tests.support.tables import T_SCORES, counted, plain_card
+
+WRITERS = {
+    "plain.csv": lambda rows, path: rows.to_csv(path, index=False),
+    "excel [1].csv": lambda rows, path: rows.to_csv(
+        path, index=False, sep=";", decimal=",", encoding="utf-8-sig", lineterminator="\r\n"
+    ),
+    "tabs.tsv.gz": lambda rows, path: path.write_bytes(
+        gzip.compress(rows.to_csv(index=False, sep="\t").encode())
+    ),
+    "from_r.csv": lambda rows, path: rows.assign(
+        income=rows.income.astype(object).fillna("NA")
+    ).to_csv(path, index=False),
+    "book.xlsx": lambda rows, path: rows.to_excel(path, index=False),
+    "rows.parquet": lambda rows, path: rows.to_parquet(path),
+}
+
+
+def fit(data):
+    return scr.scorecard(scr.select(data, "default", drop=["id"]))
+
+
+@pytest.fixture(scope="module")
+def rows(loans):
+    return loans.loc[:1500, ["id", "bureau_score", "utilisation", "income", "housing", "default"]]
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_file_gives_the_card_and_scores_of_its_frame(rows, tmp_path, name):
+    WRITERS[name](rows, tmp_path / name)
+    card = fit(tmp_path / name)
+    assert card.points.equals(fit(rows).points)
+    scored = card.apply(tmp_path / name, keep_columns=["id"]).to_pandas()
+    assert scored.equals(card.apply(rows, keep_columns=["id"]))
+
+
+def test_globs_and_parquet_folders(rows, tmp_path):
+    for i, part in enumerate((rows[:700], rows[700:][rows.columns[::-1]])):
+        part.to_csv(tmp_path / f"part{i}.csv", index=False)
+        part.to_parquet(tmp_path / f"part{i}.parquet")
+    expected = fit(rows).points
+    assert fit(str(tmp_path / "part*.csv")).points.equals(expected)
+    assert fit(tmp_path).points.equals(expected)
+
+
+@pytest.mark.parametrize(
+    "levels", [["007", "7", "70"], ["YES", "NO", "NA"], ["1_2", "12", "3_4"], ["1", "2", "x"]]
+)
+def test_codes_stay_text_in_the_fit_and_in_any_file_scored(tmp_path, levels):
+    counted(levels).to_csv(tmp_path / "fit.csv", index=False)
+    card = plain_card(tmp_path / "fit.csv")
+    assert card.points.levels.sum() == levels
+    (tmp_path / "new.csv").write_text(f"id,x\n001,{levels[1]}\n")
+    scored = card.apply(tmp_path / "new.csv", keep_columns=["id"]).to_pandas()
+    assert (scored.id[0], round(scored.score[0], 2)) == ("001", T_SCORES[1])
+
+
+def test_true_and_false_score_alike_as_text_and_as_booleans(tmp_path):
+    table = counted([False, True, None], dtype="boolean")
+    table.to_csv(tmp_path / "fit.csv", index=False)
+    from_text, from_frame = plain_card(tmp_path / "fit.csv"), plain_card(table)
+    assert from_text.apply(table).equals(from_frame.apply(tmp_path / "fit.csv").to_pandas())
+
+
+def test_types_come_from_the_last_row_too(tmp_path):
+    table = counted([None, 1, 1.4], [(1000, 30_000), (350, 2650), (550, 2450)], dtype=object)
+    table.to_csv(tmp_path / "late.csv", index=False)
+    assert plain_card(tmp_path / "late.csv").points.count_train.tolist() == [3000, 3000, 31_000]
+
+
+def test_unclear_numbers_are_refused(tmp_path):
+    counted(["1,000", "2,000", "30"]).to_csv(tmp_path / "commas.csv", index=False)
+    with pytest.raises(scr.ScorecraftError, match="'x' holds numbers, but '1,000'"):
+        plain_card(tmp_path / "commas.csv")
+    (tmp_path / "new.csv").write_text("x\n10\nten\n")
+    with pytest.raises(scr.ScorecraftError, match="'x' holds numbers, but 'ten'"):
+        plain_card(counted([10, 20, 30])).apply(tmp_path / "new.csv")
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("absent.csv", "No CSV, Parquet or xlsx file is at absent.csv"),
+        ([1, 2], "Cannot read data of type list"),
+        (pd.DataFrame({"a": [1], "A": [2], "y": [0]}), "differ at most by case"),
+        (pd.DataFrame({"a": [1, "b"], "y": [0, 1]}), "'a' mixes types"),
+    ],
+)
+def test_unreadable_data_is_refused(data, message):
+    with pytest.raises(scr.ScorecraftError, match=message):
+        scr.select(data, "y")

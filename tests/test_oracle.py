@@ -1,0 +1,222 @@
+"""The published results of the R package scorecraft 0.3.0, by Jose Evandeilton Lopes."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import scorecraft_sql as scr
+
+OBJECTIVES = {"default": "risk", "churn": "propensity"}
+
+
+@pytest.fixture(scope="module")
+def demo(shared):
+    return pd.read_csv(shared / "oracle/scr_demo.csv")
+
+
+@pytest.fixture(scope="module")
+def reference(shared):
+    return json.loads((shared / "oracle/reference_bins.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def selections(shared, reference):
+    def select(target):
+        entries = reference[target]["scorecard"] | reference[target]["other_candidates"]
+        return scr.select(
+            shared / "oracle/scr_demo.csv",
+            target,
+            config=scr.config(missing="median", objective=OBJECTIVES[target]),
+            drop=["id", *(OBJECTIVES.keys() - {target})],
+            date_col="ref_date",
+            bins={name: entry.get("cuts") or entry["groups"] for name, entry in entries.items()},
+        )
+
+    return {target: select(target) for target in OBJECTIVES}
+
+
+@pytest.fixture(scope="module")
+def cards(selections, reference):
+    return {t: scr.scorecard(selections[t], list(reference[t]["scorecard"])) for t in OBJECTIVES}
+
+
+@pytest.fixture(scope="module")
+def check(shared):
+    figures = json.loads((shared / "oracle/published.json").read_text())["figures"]
+
+    def compare(name, ours, on=(), without=()):
+        """Every published cell, to half a unit of its last decimal. Rows pair up by `on`."""
+        figure, ours = figures[name], pd.DataFrame(ours)
+        published = pd.DataFrame(figure["rows"], columns=figure["columns"])
+        ours = published[list(on)].merge(ours, how="left") if on else ours
+        assert len(ours) == len(published)
+        for column, decimals in zip(figure["columns"], figure["decimals"], strict=True):
+            if column in without:
+                continue
+            if decimals:
+                tolerance = max(0.5 * 10**-decimals + 1e-6, 1e-5 * (decimals >= 5))
+                np.testing.assert_allclose(
+                    ours[column], published[column], rtol=0, atol=tolerance, err_msg=column
+                )
+            else:
+                assert ours[column].tolist() == published[column].tolist(), column
+
+    return compare
+
+
+@pytest.mark.parametrize("target", OBJECTIVES)
+def test_counts_woe_and_medians_of_every_reference_bin(selections, reference, target):
+    fit = selections[target].binning.fit
+    medians = selections[target].triage.ledger.set_index("output").impute_value
+    entries = reference[target]["scorecard"] | reference[target]["other_candidates"]
+    assert set(fit.feature) >= set(reference[target]["scorecard"])
+    for name, bins in fit[fit.feature.isin(entries)].groupby("feature"):
+        assert bins["count"].tolist() == entries[name]["count"]
+        assert bins.pos.tolist() == entries[name]["events"]
+        np.testing.assert_allclose(bins.woe, entries[name]["woe"], atol=1e-12)
+        if entries[name]["impute"] is not None:
+            assert medians[name] == pytest.approx(entries[name]["impute"], abs=1e-12)
+
+
+def test_split_triage_and_gate_figures(selections, check):
+    selection = selections["default"]
+    funnel = selection.funnel
+    check("split", selection.split.samples)
+    assert selection.split.cutoff == "2026-05-01"
+    reasons = funnel.triage_reason.value_counts().rename_axis("reason").reset_index()
+    # The published run also lets `churn` compete, and it leaves as NO_SIGNAL.
+    check(
+        "triage_reasons",
+        [*reasons.to_dict("records"), {"reason": "NO_SIGNAL", "count": 1}],
+        on=["reason"],
+    )
+    check("funnel_selected", funnel, on=["feature"])
+    check("holdout_revalidation", funnel, on=["feature"])
+
+
+def test_alignment_and_coefficients(cards, check):
+    card = cards["default"]
+    a, b = card.alignment.a, card.alignment.b
+    coefficients = card.coefficients.rename(columns={"variable": "term"})
+    check("alignment", [vars(card.alignment)])
+    check("coefficients", coefficients, on=["term"])
+    terms = {"a": a, "b": b, "base_exact": card.base_points_raw}
+    terms |= dict(zip(coefficients.term, b * coefficients.coef, strict=True))
+    check("score_equation", {"term": list(terms), "value": list(terms.values())}, on=["term"])
+    base = {
+        "alpha": coefficients.coef[0],
+        "base_exact": card.base_points_raw,
+        "base_points": card.base_points,
+        "n_variables": len(card.features),
+        "n_bins": len(card.points),
+    }
+    check("base_points", [base])
+
+
+def test_points(cards, check):
+    points = cards["default"].points.rename(
+        columns={"count_train": "count", "pos_rate": "event_rate"}
+    )
+    check("points", points, on=["variable", "bin_id"])
+    check("points_vl_score_01", points[points.variable == "vl_score_01"])
+
+
+def test_metrics_gains_and_stability(cards, check):
+    card = cards["default"]
+    check("metrics", card.metrics)
+    check("score_breaks", {"break": card.breaks})
+    check("gains", card.gains.query("sample == 'holdout'"))
+    check("pdo_implied", card.implied_pdo.reset_index())
+    check("score_psi", [vars(card.stability.score)])
+
+
+def test_intervals_are_near_the_published_ones(cards):
+    holdout = cards["default"].metrics.iloc[1]
+    assert (holdout.auc_lo, holdout.auc_hi) == pytest.approx((0.7066, 0.7770), abs=0.01)
+
+
+def test_rescaling(cards, check):
+    card = cards["default"]
+    rescaled = card.rescale(base_score=700, base_odds=30, pdo=25)
+    check("rescale_alignment", [vars(rescaled.alignment)])
+    check("rescale_metrics", rescaled.metrics)
+    both = card.points.assign(points_600=card.points.points, points_700=rescaled.points.points)
+    check("rescale_points", both, on=["variable", "bin"])
+
+
+def test_scored_rows(cards, demo, check):
+    card = cards["default"]
+    scored = card.apply(demo, what="all", keep_columns=["id"])
+    check("apply", scored, on=["id"], without=["prob"])
+    assert scored.prob[0] == pytest.approx(0.1131, abs=5e-5)
+    for part in ("points", "woe"):
+        renamed = scored.rename(columns={f"{name}_{part}": name for name in card.features})
+        check(f"apply_{part}", renamed, on=["id"])
+
+
+def test_churn_and_hold_out_scores(cards, demo, check):
+    check("churn_alignment", [vars(cards["churn"].alignment)])
+    check("churn_metrics", cards["churn"].metrics)
+    holdout = demo[demo.ref_date >= "2026-05-01"]
+    scores = pd.concat(
+        pd.DataFrame({"target": target, "y": holdout[target], "score": card.apply(holdout).score})
+        for target, card in cards.items()
+    )
+    means = scores.groupby(["target", "y"]).score.agg(n="size", mean_score="mean").reset_index()
+    check("mean_score_by_outcome", means)
+    ranges = scores.groupby("target").score.agg(["min", "median", "max"]).reset_index()
+    check("score_range", ranges, on=["target"])
+    risk = scores[scores.target == "default"]
+    readings = {
+        f"read_as_{name}": scr.metrics(risk.score, risk.y, higher_is_event=is_event).auc
+        for name, is_event in (("safer", False), ("riskier", True))
+    }
+    check("auc_by_reading", [readings])
+
+
+def test_alignment_example(shared, check):
+    rows = pd.read_csv(shared / "oracle/align_example.csv")
+    safer = scr.align(rows.raw, rows.y)
+    riskier = scr.align(rows.raw, rows.y, 500, 1 / 9, 40, "higher_is_riskier")
+    check("align_example", [vars(safer), vars(riskier)])
+    check("align_example_predict", {t: safer.predict(rows.raw[:6], t) for t in ("score", "prob")})
+
+
+def test_alignment_vignette(shared, check):
+    rows = pd.read_csv(shared / "oracle/align_vignette.csv")
+    fitted = scr.align(rows.raw, rows.y)
+    check("align_vignette", [vars(fitted)])
+    check("align_vignette_bands", fitted.bands)
+
+    def direct(raw=rows.raw, **scale):
+        return scr.align(raw, rows.y, method="direct", **scale)
+
+    risk = direct()
+    high, mirror = (direct(direction="higher_is_riskier", base_odds=odds) for odds in (50, 0.02))
+    check("align_vignette_direct", [vars(risk)])
+    at_600 = [
+        (line.odds_orientation, line.base_odds, line.predict([(600 - line.a) / line.b], "prob")[0])
+        for line in (risk, high, mirror)
+    ]
+    columns = ["orientation", "base_odds", "p_event_at_600"]
+    check("align_vignette_orientation", pd.DataFrame(at_600, columns=columns))
+    raw = rows.raw[:5]
+    mirrored = {
+        "raw": raw,
+        "p_true": 1 / (1 + np.exp(-raw)),
+        "score_risk": risk.predict(raw),
+        "score_prop": mirror.predict(raw),
+        "p_risk": risk.predict(raw, "prob"),
+        "p_prop": mirror.predict(raw, "prob"),
+    }
+    check("align_vignette_mirror", mirrored)
+    off = 0.6 * rows.raw - 1
+    mended = scr.align(off, rows.y)
+    rates = {
+        "mean_prob_direct": direct(off).predict(off, "prob").mean(),
+        "mean_prob_regression": mended.predict(off, "prob").mean(),
+        "observed": rows.y.mean(),
+    }
+    check("align_vignette_miscalibrated", [vars(mended) | rates])
