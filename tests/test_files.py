@@ -74,6 +74,16 @@ def test_types_come_from_the_last_row_too(tmp_path):
     assert plain_card(tmp_path / "late.csv").points.count_train.tolist() == [3000, 3000, 31_000]
 
 
+@pytest.mark.parametrize("cell", ["#VALUE!", "about 700", "1 200", "12.5%"])
+def test_a_number_column_never_passes_as_text(rows, tmp_path, cell):
+    dirty = rows.astype({"bureau_score": object})
+    dirty.loc[5, "bureau_score"] = cell
+    dirty.to_csv(tmp_path / "dirty.csv", index=False)
+    with pytest.raises(scr.ScorecraftError, match=f"'bureau_score' holds numbers, but '{cell}'"):
+        fit(tmp_path / "dirty.csv")
+    assert scr.select(tmp_path / "dirty.csv", "default", drop=["id", "bureau_score"]).selected
+
+
 def test_unclear_numbers_are_refused(tmp_path):
     counted(["1,000", "2,000", "30"]).to_csv(tmp_path / "commas.csv", index=False)
     with pytest.raises(scr.ScorecraftError, match="'x' holds numbers, but '1,000'"):

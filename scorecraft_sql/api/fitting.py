@@ -11,6 +11,7 @@ from scorecraft_sql.api.settings import as_config
 from scorecraft_sql.api.stage_results import Binning, Split, Triage
 from scorecraft_sql.model.config import BINNING, KEYS, SCORECARD, VOTERS, Config
 from scorecraft_sql.model.errors import ConfigError, listing
+from scorecraft_sql.model.names import as_names
 from scorecraft_sql.stages.census import match_roles
 from scorecraft_sql.stages.consensus import reach_consensus
 from scorecraft_sql.stages.given import match_bins, match_settings
@@ -44,7 +45,8 @@ def select(
     `bins` maps columns to cuts or to groups of levels, which are obeyed exactly.
     """
     config = as_config(config)
-    table = open_table(data, threads=config.nthread)
+    drop = as_names(drop)
+    table = open_table(data, threads=config.nthread, unused=drop)
     roles = match_roles(
         table,
         target,
@@ -79,7 +81,8 @@ def split(
 ) -> Split:
     """The first stage of `select`. `ratio` is the share held out, 0.30 unless given."""
     config = as_config(None).updated(holdout_ratio=ratio, seed=seed)
-    table = open_table(data)
+    drop = as_names(drop)
+    table = open_table(data, unused=drop)
     roles = match_roles(
         table,
         target,

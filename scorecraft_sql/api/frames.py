@@ -40,9 +40,9 @@ def score_rows(
     return scored.set_axis(data.index)
 
 
-def label_rows(data: Any, rule: SplitRule) -> Any:
+def label_rows(data: Any, rule: SplitRule, dropped: Sequence[str]) -> Any:
     if not isinstance(data, pd.DataFrame):
-        table = open_table(data)
+        table = open_table(data, unused=dropped)
         return labelled_rows(table, rule, engine_of(table).idioms)
     # A random split sorts the rows, so their positions travel with them.
     position = NamePool(map(str, data.columns)).claim("position")

@@ -3,7 +3,7 @@
 import glob
 import tempfile
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -21,12 +21,17 @@ _PARQUET = (".parquet", ".pq")
 
 
 def read_file(
-    engine: Embedded, source: str, kinds: Mapping[str, ColumnKind], *, once: bool
+    engine: Embedded,
+    source: str,
+    kinds: Mapping[str, ColumnKind],
+    *,
+    unused: Collection[str],
+    once: bool,
 ) -> ir.Table:
     """A CSV, Parquet or xlsx file, a glob of them, or a Parquet folder.
 
-    `kinds` fixes the types of text files' columns. Unless the table is read only `once`, text is
-    parsed a single time, into a scratch file.
+    For `kinds` and `unused`, see `read_csv`. Unless the table is read only `once`, text is parsed
+    into a scratch file.
     """
     paths = _matching_files(source)
     suffix = Path(paths[0]).suffix.lower()
@@ -38,7 +43,7 @@ def read_file(
             else:
                 is_excel = suffix == ".xlsx"
                 texts = _sheets_as_csv(paths, folder) if is_excel else paths
-                rows = read_csv(connection, _escaped(texts), kinds)
+                rows = read_csv(connection, _escaped(texts), kinds, unused)
                 if is_excel or not once:
                     rows.to_parquet(copy := str(engine.scratch_file(name)))
                     rows = connection.read_parquet(copy)

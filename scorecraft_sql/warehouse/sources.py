@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +25,16 @@ def open_table(
     *,
     threads: int | None = None,
     kinds: Mapping[str, ColumnKind] | None = None,
+    unused: Collection[str] = (),
     once: bool = False,
 ) -> ir.Table:
     """An ibis table as it is; a file or frame through embedded DuckDB. See `files.read_file`."""
     if isinstance(data, ir.Table):
         return data
     if isinstance(data, str | os.PathLike):
-        return read_file(Embedded.start(threads), os.fspath(data), kinds or {}, once=once)
+        return read_file(
+            Embedded.start(threads), os.fspath(data), kinds or {}, unused=unused, once=once
+        )
     columns = as_arrow(data)
     backend, name = Embedded.start(threads).backend, source_name()
     backend.con.register(name, columns)
