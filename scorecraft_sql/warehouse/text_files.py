@@ -21,6 +21,7 @@ MANY_CODES = 30
 _VALUE = f"CASE WHEN trim({{x}}) NOT IN {exp.convert(NULL_SPELLINGS).sql('duckdb')} THEN {{x}} END"
 _NUMBER = "TRY_CAST({x} AS DOUBLE)"
 _OTHER = f"CASE WHEN {_NUMBER} IS NULL THEN {_VALUE} END"
+_GROUPED = r"\d{{1,3}}([ ,.''\x{{a0}}\x{{202f}}]\d{{3}})+"
 _PROBES = {
     "n_numbers": f"count({_NUMBER})",
     "n_distinct": f"approx_count_distinct({_NUMBER})",
@@ -35,7 +36,7 @@ _PROBES = {
         name: f"bool_and(regexp_full_match({_OTHER}, '{shape}'))"
         for name, shape in {
             "dates": r"\d{{4}}-\d\d-\d\d",
-            "formatted": r" *[-+$€£]*(\d{{1,3}}([ ,.''\x{{a0}}\x{{202f}}]\d{{3}})+|\d+)([.,]\d+)? ?[%€]? *",
+            "formatted": rf" *[-+$€£]*({_GROUPED}|\d+)([.,]\d+)? ?[%€]? *",
             "decimal_commas": r" *[-+]?\d+,\d+([eE][-+]?\d+)? *",
             "like_thousands": r" *[-+]?[1-9]\d{{0,2}},\d{{3}} *",
         }.items()
