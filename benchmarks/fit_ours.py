@@ -1,4 +1,4 @@
-"""Fit with scorecraft-sql and print the hold-out AUC. Arguments: FILE [KEY=NUMBER]..."""
+"""Fit and print the hold-out AUC. Arguments: FILE or URL#TABLE, [KEY=NUMBER]..."""
 
 import sys
 import warnings
@@ -9,6 +9,8 @@ import scorecraft_sql as scr
 
 warnings.simplefilter("ignore", scr.ScorecraftWarning)
 source, *settings = sys.argv[1:]
+url, _, table = source.rpartition("#")
+data = scr.connect(url).table(table) if url else source
 keys = {key: float(value) for key, value in (setting.split("=") for setting in settings)}
-selection = scr.select(source, TARGET, split_col=SPLIT, config=scr.config(verbose=False, **keys))
+selection = scr.select(data, TARGET, split_col=SPLIT, config=scr.config(verbose=False, **keys))
 print(scr.scorecard(selection).metrics.auc[1])

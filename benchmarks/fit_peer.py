@@ -1,5 +1,6 @@
-"""Fit with optbinning and print the hold-out AUC. Argument: FILE"""
+"""Fit with optbinning and print the hold-out AUC. Argument: FILE or URL#TABLE"""
 
+import io
 import sys
 
 import pandas as pd
@@ -7,7 +8,25 @@ from peer import fit_optbinning
 from sklearn.metrics import roc_auc_score
 from tables import SPLIT, TARGET
 
-rows = pd.read_parquet(sys.argv[1])
+
+def fetched(source: str) -> pd.DataFrame:
+    """By each engine's quickest usual route: COPY on PostgreSQL, Arrow on Spark."""
+    url, _, table = source.rpartition("#")
+    if url.startswith("postgres"):
+        import psycopg
+
+        query = f"COPY {table} TO STDOUT (FORMAT csv, HEADER)"
+        with psycopg.connect(url) as connection, connection.cursor().copy(query) as blocks:
+            text = io.BytesIO(b"".join(map(bytes, blocks)))
+        return pd.read_csv(text, engine="pyarrow", true_values=["t"], false_values=["f"])
+    if url:
+        from pyspark.sql import SparkSession
+
+        return SparkSession.builder.remote(url).getOrCreate().table(table).toArrow().to_pandas()
+    return pd.read_parquet(source)
+
+
+rows = fetched(sys.argv[1])
 held, events = rows.pop(SPLIT), rows.pop(TARGET)
 card = fit_optbinning(rows[~held], events[~held])
 print(roc_auc_score(events[held], -card.score(rows[held])))

@@ -8,7 +8,9 @@ from scorecraft_sql.model.errors import ScorecraftError, ScorecraftWarning
 if TYPE_CHECKING:
     from scorecraft_sql.api.card import Scorecard, load
     from scorecraft_sql.api.demo import demo
+    from scorecraft_sql.api.deployment import score_into, verify
     from scorecraft_sql.api.fitting import bin, model, scorecard, select, split, triage
+    from scorecraft_sql.api.planning import plan
     from scorecraft_sql.api.progress import verbose
     from scorecraft_sql.api.selection import Selection
     from scorecraft_sql.api.settings import config, config_keys, presets
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.card": ("Scorecard", "load"),
     "api.demo": ("demo",),
+    "api.deployment": ("score_into", "verify"),
+    "api.planning": ("plan",),
     "api.fitting": ("bin", "model", "scorecard", "select", "split", "triage"),
     "api.progress": ("verbose",),
     "api.selection": ("Selection",),
@@ -28,8 +32,8 @@ _HOMES = {
 }
 __all__ = [
     "Scorecard", "ScorecraftError", "ScorecraftWarning", "Selection", "align", "bin", "config",
-    "config_keys", "connect", "demo", "iv", "load", "metrics", "model", "presets", "psi",
-    "scorecard", "select", "split", "triage", "verbose",
+    "config_keys", "connect", "demo", "iv", "load", "metrics", "model", "plan", "presets", "psi",
+    "score_into", "scorecard", "select", "split", "triage", "verbose", "verify",
 ]  # fmt: skip
 
 # Importing the errors bound the `model` package here, where the function of that name belongs.

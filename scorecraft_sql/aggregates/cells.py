@@ -1,7 +1,6 @@
 """The binning statistics of many variables at once: a sketch, then counts in fine cells."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
 
 import ibis
 import ibis.expr.types as ir
@@ -50,27 +49,16 @@ def sketch(
     )
 
 
-def first_cells(edges: Mapping[str, Sequence[float]]) -> list[int]:
-    """Where each column's cells start. It has one more than its edges, and a last for NULL."""
-    return [0, *accumulate(len(cuts) + 2 for cuts in edges.values())]
-
-
 def cell_counts(rows: ir.Table, edges: Mapping[str, Sequence[float]], idioms: Idioms) -> ir.Table:
-    """Weigh right-closed cells: `cell` (see `first_cells`), `holdout`, `event`, `size`."""
+    """Weigh right-closed cells: `cell`, `holdout`, `event`, `size`.
+
+    Each column has `cell_stride` cell numbers in turn. Its last is for NULL.
+    """
     if "weight" not in rows.columns:
         faster = idioms.unweighted_cell_counts(rows, edges)
         if faster is not None:
             return faster
-    cells = {
-        name: first
-        + ibis.ifelse(rows[name].isnull(), len(cuts) + 1, idioms.bucket(rows[name], cuts)).cast(
-            "int32"
-        )
-        for (name, cuts), first in zip(edges.items(), first_cells(edges), strict=False)
-    }
-    marks = marks_of(rows)
-    rows = rows.select(*marks, **cells)
-    stacked = idioms.stack(rows, marks, cell=dict(enumerate(edges)))
+    stacked = idioms.stack_cells(rows, marks_of(rows), edges)
     return stacked.group_by("cell", "holdout", "event").agg(size=total_weight(stacked))
 
 

@@ -5,7 +5,9 @@ from functools import reduce
 from operator import add
 
 import ibis
+import ibis.expr.operations as ops
 import ibis.expr.types as ir
+from sqlglot import exp
 
 HASH_RANGE = 2**62
 
@@ -24,7 +26,27 @@ def sum_of(terms: Sequence[ir.NumericValue]) -> ir.NumericValue:
     return reduce(add, terms)
 
 
+def always_cast(value: ir.Value, dtype: str) -> ir.Value:
+    """ibis drops a cast to the type that it believes a value has already."""
+    return ops.Cast(value, dtype).to_expr()
+
+
+def limited(table: ir.Table) -> ir.Table:
+    """A LIMIT that is never reached keeps an optimiser from merging a subquery into its parent."""
+    return table.limit(2**62)
+
+
+def cell_stride(edges: Mapping[str, Sequence[float]]) -> int:
+    """Cell numbers for each column: a power of two that leaves the last one free for NULL."""
+    return 1 << (max(map(len, edges.values())) + 1).bit_length()
+
+
 class Idioms:
+    most_edges = 100_000
+    """In one statement, so that it stays within the engine's size limit."""
+    most_stacked = 990
+    """Columns unpivoted in one statement."""
+
     def number(self, column: ir.Column) -> ir.FloatingColumn:
         """The column as doubles, with NaN as NULL."""
         value = column.cast("float64")
@@ -35,8 +57,12 @@ class Idioms:
         """The column as text that compares exactly."""
         return column.cast("string")
 
+    def label(self, text: str) -> ir.StringScalar:
+        """A text constant that the engine reads unchanged."""
+        return ibis.literal(text)
+
     def one_of(self, text: ir.StringValue, levels: Sequence[str]) -> ir.BooleanValue:
-        return text.isin(levels)
+        return text.isin([self.label(level) for level in levels])
 
     def lookup(self, values: Sequence[float], position: ir.IntegerValue) -> ir.FloatingValue:
         """values[position], counting from 0."""
@@ -44,16 +70,15 @@ class Idioms:
 
     def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
         """A well-mixed integer in [0, HASH_RANGE), equal for equal values."""
+        return (self.joined(columns, seed).hash() % HASH_RANGE).abs()
+
+    def joined(self, columns: Sequence[ir.Value], seed: int) -> ir.StringValue:
         texts = [column.cast("string").fill_null("~") for column in columns]
-        return (ibis.literal("|").join([str(seed), *texts]).hash() % HASH_RANGE).abs()
+        return ibis.literal(str(seed)).concat(*(part for text in texts for part in ("|", text)))
 
     def fenced(self, table: ir.Table) -> ir.Table:
         """The table, such that its computed columns are computed once a row."""
         return table
-
-    def numbers(self, count: int) -> ir.Table:
-        """The column `variable`, holding 0 to count - 1."""
-        return ibis.range(count).unnest().name("variable").as_table()
 
     def stack(
         self, table: ir.Table, carried: Sequence[str], **slots: Mapping[int, str]
@@ -64,7 +89,7 @@ class Idioms:
         slot is NULL for the others.
         """
         count = 1 + max(max(columns) for columns in slots.values())
-        joined = table.cross_join(self.numbers(count))
+        joined = table.cross_join(_numbers(table, count))
         filled = {
             slot: joined.variable.cases(*((i, joined[name]) for i, name in columns.items()))
             for slot, columns in slots.items()
@@ -84,8 +109,47 @@ class Idioms:
 
         return search(0, len(edges))
 
+    def stack_cells(
+        self, rows: ir.Table, carried: Sequence[str], edges: Mapping[str, Sequence[float]]
+    ) -> ir.Table:
+        """Unpivot the columns into `cell`, numbered as `cells.cell_counts` describes."""
+        cells = dict(zip(edges, self.cell_numbers(rows, edges), strict=True))
+        return self.stack(rows.select(*carried, **cells), carried, cell=dict(enumerate(edges)))
+
+    def cell_numbers(
+        self, rows: ir.Table, edges: Mapping[str, Sequence[float]]
+    ) -> list[ir.IntegerColumn]:
+        stride = cell_stride(edges)
+        return [
+            ibis.ifelse(rows[name].isnull(), stride - 1, self.bucket(rows[name], cuts)).cast(
+                "int32"
+            )
+            + i * stride
+            for i, (name, cuts) in enumerate(edges.items())
+        ]
+
     def unweighted_cell_counts(
         self, rows: ir.Table, edges: Mapping[str, Sequence[float]]
     ) -> ir.Table | None:
         """A faster form of `cells.cell_counts`, where the engine has one."""
         return None
+
+
+class RowStoreIdioms(Idioms):
+    """SQLite and MySQL: no NaN, no arrays, and computed columns are inlined into each use."""
+
+    most_stacked = 490
+
+    def number(self, column: ir.Column) -> ir.FloatingColumn:
+        return always_cast(column, "float64")
+
+    def fenced(self, table: ir.Table) -> ir.Table:
+        return limited(table)
+
+
+def _numbers(table: ir.Table, count: int) -> ir.Table:
+    """The column `variable`, from 0 to count - 1. A union by ibis would nest too deeply."""
+    backend = ibis.get_backend(table)
+    first = exp.select(exp.alias_(exp.convert(0), "variable", quoted=True)).sql(backend.dialect)
+    query = " UNION ALL ".join([first, *(f"SELECT {i}" for i in range(1, count))])
+    return backend.sql(query, schema={"variable": "int32"})

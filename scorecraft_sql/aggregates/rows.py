@@ -7,8 +7,6 @@ can clash with these.
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import reduce
-from operator import and_
 
 import ibis
 import ibis.expr.types as ir
@@ -115,7 +113,8 @@ def _marked(
 def _held_out_by_column(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.BooleanValue | None:
     if rule.split_col:
         marker = marker_value(table[rule.split_col], idioms)
-        return marker.lower().isin(TRUE_TEXT) if marker.type().is_string() else marker == 1
+        is_text = table[rule.split_col].type().is_string()
+        return table[rule.split_col].lower().isin(TRUE_TEXT) if is_text else marker == 1
     if rule.date_col and rule.first_holdout_period is not None:
         return period_of(table[rule.date_col], idioms) >= double(rule.first_holdout_period)
     return None
@@ -123,9 +122,9 @@ def _held_out_by_column(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.
 
 def _split_by_rank(rows: ir.Table, rule: SplitRule) -> ir.Table:
     """Give train its exact share of each class. A group's rows tie, so they stay together."""
-    stratum = rows.event.max().over(group_by=["usable", "lot"]) if rule.group_col else rows.event
+    stratum = rows.event.max().over(group_by=_within(rows, "lot")) if rule.group_col else rows.event
     rows = rows.mutate(stratum=stratum)
-    strata = ["usable", "stratum"]
+    strata = _within(rows, "stratum")
     size = rows.event.count().over(group_by=strata)
     quota = (size * double(1 - rule.ratio) + double(1e-9)).floor()
     rank = ibis.rank().over(group_by=strata, order_by="lot")
@@ -140,12 +139,16 @@ def _hashed(
     *,
     keep_unusable: bool,
 ) -> ir.Table:
-    """Add `usable`, `event`, `weight`, and two independent hashes: `lot` splits, `draw` samples."""
+    """Add `event`, `weight`, and two independent hashes: `lot` splits and `draw` samples."""
+    if not keep_unusable:
+        # First and on bare columns, so that the engine can estimate it and skip partitions.
+        table = table.filter(_is_usable(table, rule, idioms))
     target = marker_value(table[rule.target], idioms)
     level = rule.event_level
     is_event = idioms.one_of(target, [level]) if isinstance(level, str) else target == double(level)
-    usable = reduce(and_, _conditions_of_use(table, rule, idioms), target.notnull())
-    marks = {"usable": as_flag(usable), "event": as_flag(is_event)}
+    marks = {"event": as_flag(is_event)}
+    if keep_unusable:
+        marks["usable"] = as_flag(_is_usable(table, rule, idioms))
     if rule.weight_col and rule.weight_step:
         step = double(rule.weight_step)
         marks["weight"] = (idioms.number(table[rule.weight_col]) / step + 0.5).floor() * step
@@ -155,13 +158,11 @@ def _hashed(
     if rule.group_col:
         marks["lot"] = idioms.hash([feature_value(table[rule.group_col], idioms)], rule.seed)
     rows = table.select({**marks, **values})
-    if not keep_unusable:
-        rows = rows.filter(rows.usable == 1)
     if not rule.hashed_columns:
         return rows
     if rule.numbers_twins:
         twin = ibis.row_number().over(
-            group_by=["usable", "event", "row_key"],
+            group_by=_within(rows, "event", "row_key"),
             order_by="weight" if "weight" in marks else "event",
         )
         rows = rows.mutate(twin=twin)
@@ -170,13 +171,21 @@ def _hashed(
     return rows.mutate(lot=lot, draw=rows.row_key % DRAW_RANGE)
 
 
-def _conditions_of_use(table: ir.Table, rule: SplitRule, idioms: Idioms) -> list[ir.BooleanValue]:
-    conditions = []
+def _within(rows: ir.Table, *keys: str) -> list[str]:
+    """A window's partition. Unusable rows, where they are kept, must not count in it."""
+    return ["usable", *keys] if "usable" in rows.columns else list(keys)
+
+
+def _is_usable(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.BooleanValue:
+    def is_known(name: str) -> ir.BooleanValue:
+        column = table[name]
+        return (idioms.number(column) if column.type().is_floating() else column).notnull()
+
+    usable = is_known(rule.target)
     if rule.date_col and rule.last_mature_period is not None:
-        period = period_of(table[rule.date_col], idioms)
-        conditions.append(period <= double(rule.last_mature_period))
+        usable &= period_of(table[rule.date_col], idioms) <= double(rule.last_mature_period)
     if rule.split_col:
-        conditions.append(marker_value(table[rule.split_col], idioms).notnull())
+        usable &= is_known(rule.split_col)
     if rule.weight_col:
-        conditions.append(idioms.number(table[rule.weight_col]) > 0)
-    return conditions
+        usable &= idioms.number(table[rule.weight_col]) > 0
+    return usable

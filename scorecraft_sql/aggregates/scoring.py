@@ -41,7 +41,9 @@ def scored_table(
         if output.content == "kept":
             return bins[f"k{i}"]
         if output.content == "bin":
-            return bins[f"b{i}"].cases(*enumerate((bin.label for bin in variables[i].bins), 1))
+            return bins[f"b{i}"].cases(
+                *enumerate((idioms.label(bin.label) for bin in variables[i].bins), 1)
+            )
         if output.content == "woe":
             return coded(bins, (i, variables[i].woe_by_bin), idioms)
         assert equation

@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from scorecraft_sql.api.frames import score_rows
-from scorecraft_sql.api.result import QueriedResult, Result
+from scorecraft_sql.api.result import QueriedResult, Result, written
 from scorecraft_sql.api.statistics import Alignment, Psi
+from scorecraft_sql.emit.check import check_script
 from scorecraft_sql.emit.script import Target, card_script
 from scorecraft_sql.model.card import Card
 from scorecraft_sql.model.card_file import card_from_json, card_to_json
@@ -176,14 +177,24 @@ class Scorecard(QueriedResult):
         *,
         what: str = "score",
         keep_columns: Sequence[str] | None = None,
+        wrap: str = "select",
+        into: str | None = None,
         file: str | PathLike[str] | None = None,
     ) -> str:
-        """The scoring script, also written to `file` if given. Defaults are those of the fit."""
-        target = Target.of(table, dialect, keep_columns, self.config, self._card.source)
-        script = card_script(self._card, target, what)
-        if file is not None:
-            write_text(file, script)
-        return script
+        """The scoring script, also written to `file` if given. Defaults are those of the fit.
+
+        `wrap` is `select`, `view`, `table`, `insert` or `dbt`. `into` names the view or table,
+        which is otherwise the source's name with `_scored`.
+        """
+        target = Target.of(table, dialect, keep_columns, self.config, self._card.source, wrap, into)
+        return written(card_script(self._card, target, what), file)
+
+    def check_sql(
+        self, dialect: str | None = None, *, file: str | PathLike[str] | None = None
+    ) -> str:
+        """A SELECT that scores boundary rows of its own, and returns those that come out wrong."""
+        target = Target.of(None, dialect, (), self.config, self._card.source)
+        return written(check_script(self._card, target.profile), file)
 
     def rescale(
         self,

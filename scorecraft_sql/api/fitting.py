@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
+import ibis.expr.types as ir
+
 from scorecraft_sql.api.card import Scorecard
 from scorecraft_sql.api.progress import session_for
 from scorecraft_sql.api.result import warn
@@ -12,9 +14,9 @@ from scorecraft_sql.api.stage_results import Binning, Split, Triage
 from scorecraft_sql.model.config import BINNING, KEYS, SCORECARD, VOTERS, Config
 from scorecraft_sql.model.errors import ConfigError, listing
 from scorecraft_sql.model.names import as_names
-from scorecraft_sql.stages.census import match_roles
+from scorecraft_sql.stages.census import Roles, match_roles
 from scorecraft_sql.stages.consensus import reach_consensus
-from scorecraft_sql.stages.given import match_bins, match_settings
+from scorecraft_sql.stages.given import GivenBins, match_bins, match_settings
 from scorecraft_sql.stages.pool import build_pool
 from scorecraft_sql.stages.scorecard import fit_card
 from scorecraft_sql.stages.split import split_table
@@ -39,25 +41,24 @@ def select(
 ) -> Selection:
     """Split, triage, bin, gate and vote: from a raw table to an audited shortlist.
 
-    `data` is an ibis table, a pandas, polars or Arrow table, or the path or glob of CSV, Parquet
-    or xlsx files. The hold-out is the rows that `split_col` marks, else the latest periods of
+    `data` is an ibis table, a pandas, polars or Arrow table, a Spark DataFrame, or the path or
+    glob of CSV, Parquet or xlsx files.
+
+    The hold-out is the rows that `split_col` marks, else the latest periods of
     `date_col`, else a stratified random share that keeps each `group_col` value on one side.
     `bins` maps columns to cuts or to groups of levels, which are obeyed exactly.
     """
-    config = as_config(config)
-    drop = as_names(drop)
-    table = open_table(data, threads=config.nthread, unused=drop)
-    roles = match_roles(
-        table,
+    table, roles, config, given = checked_request(
+        data,
         target,
+        config,
         drop,
-        date_col=date_col or config.oot_date_col,
+        bins,
+        date_col=date_col,
         split_col=split_col,
         group_col=group_col,
         weight_col=weight_col,
     )
-    config = match_settings(config, table.schema())
-    given = match_bins(bins, table.schema(), config)
     with session_for(table, config) as session:
         parted = split_table(session, table, describe(data, table), roles, event_level, config)
         pool = build_pool(session, triage_columns(session, parted, config, given), config)
@@ -81,12 +82,12 @@ def split(
 ) -> Split:
     """The first stage of `select`. `ratio` is the share held out, 0.30 unless given."""
     config = as_config(None).updated(holdout_ratio=ratio, seed=seed)
-    drop = as_names(drop)
-    table = open_table(data, unused=drop)
-    roles = match_roles(
-        table,
+    table, roles, config, _ = checked_request(
+        data,
         target,
+        config,
         drop,
+        None,
         date_col=date_col,
         split_col=split_col,
         group_col=group_col,
@@ -102,7 +103,7 @@ def triage(
     split: Split, config: Config | None = None, *, bins: Mapping[str, Any] | None = None
 ) -> Triage:
     """The second stage of `select`. It gathers all that binning needs, so `bins` is given here."""
-    parted = _result_of("split", Split, split)._split
+    parted = result_of("split", Split, split)._split
     rule, schema = parted.samples.rule, parted.table.schema()
     config = match_settings(as_config(config), schema).updated(holdout_ratio=rule.ratio)
     with session_for(parted.table, config) as session:
@@ -112,7 +113,7 @@ def triage(
 
 def bin(triage: Triage, config: Config | None = None) -> Binning:
     """The third stage of `select`: bins, both gates, and pruning. `config` defaults to triage's."""
-    triaged = _result_of("triage", Triage, triage)._triage
+    triaged = result_of("triage", Triage, triage)._triage
     table = triaged.split.table
     config = triaged.config.continued(config and as_config(config), BINNING)
     config = match_settings(config, table.schema())
@@ -124,7 +125,7 @@ def bin(triage: Triage, config: Config | None = None) -> Binning:
 
 def model(bins: Binning, config: Config | None = None) -> Selection:
     """The last stage of `select`: the voters and their consensus. It runs no query."""
-    pool = _result_of("bin", Binning, bins)._pool
+    pool = result_of("bin", Binning, bins)._pool
     shortlist = reach_consensus(pool, pool.config.continued(config and as_config(config), VOTERS))
     warn(shortlist.notes)
     return Selection(_shortlist=shortlist, _queries=bins._queries)
@@ -135,7 +136,7 @@ def scorecard(res: Selection, features: Iterable[str] | None = None, **overrides
 
     `overrides` are config keys of the scorecard and SQL stages, `objective` or `seed`.
     """
-    shortlist = _result_of("select", Selection, res)._shortlist
+    shortlist = result_of("select", Selection, res)._shortlist
     config = shortlist.config.updated(**overrides)
     still_open = ("objective", "seed", "verbose", "temp_tables")
     if spent := [key for key in overrides if KEYS[key] < SCORECARD and key not in still_open]:
@@ -146,7 +147,26 @@ def scorecard(res: Selection, features: Iterable[str] | None = None, **overrides
     return Scorecard(_card=card, _queries=(*res._queries, *session.queries))
 
 
-def _result_of(call: str, expected: type[T], value: object) -> T:
+def checked_request(
+    data: Any,
+    target: str,
+    config: Config | None,
+    drop: Iterable[str],
+    bins: Mapping[str, Any] | None,
+    date_col: str | None = None,
+    **role_columns: str | None,
+) -> tuple[ir.Table, Roles, Config, GivenBins]:
+    """Open the table and check every name against its schema, before any query."""
+    config, drop = as_config(config), as_names(drop)
+    table = open_table(data, threads=config.nthread, unused=drop)
+    roles = match_roles(
+        table, target, drop, date_col=date_col or config.oot_date_col, **role_columns
+    )
+    config = match_settings(config, table.schema())
+    return table, roles, config, match_bins(bins, table.schema(), config)
+
+
+def result_of(call: str, expected: type[T], value: object) -> T:
     if not isinstance(value, expected):
         raise ConfigError(f"Pass the result of scr.{call}, not a {type(value).__name__}.")
     return value

@@ -12,14 +12,14 @@ from scorecraft_sql.warehouse.sources import open_table
 
 
 def write_fit(selection: Selection, card: Scorecard, folder: Path) -> list[Path]:
-    """Write the card, its script and the funnel. None is replaced until all three are whole."""
-    paths = [folder / name for name in ("card.json", "score.sql", "funnel.csv")]
-    script, funnel = card.sql(), spreadsheet_csv(selection.funnel)
+    """Write the card and its companions. None is replaced until all are whole."""
+    paths = [folder / name for name in ("card.json", "score.sql", "funnel.csv", "queries.sql")]
+    texts = card.sql(), spreadsheet_csv(selection.funnel), card.queries_script()
     with ExitStack() as stack:
-        card_draft, script_draft, funnel_draft = (stack.enter_context(replacing(p)) for p in paths)
+        card_draft, *drafts = (stack.enter_context(replacing(path)) for path in paths)
         card.save(card_draft)
-        write_text(script_draft, script)
-        write_text(funnel_draft, funnel)
+        for draft, text in zip(drafts, texts, strict=True):
+            write_text(draft, text)
     return paths
 
 

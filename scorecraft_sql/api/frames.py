@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import ibis.expr.types as ir
 import numpy as np
 import pandas as pd
 
@@ -14,7 +15,8 @@ from scorecraft_sql.model.names import NamePool, match_columns
 from scorecraft_sql.model.outputs import Layout, outputs
 from scorecraft_sql.model.split import SplitRule
 from scorecraft_sql.warehouse.connection import engine_of
-from scorecraft_sql.warehouse.sources import as_frame, open_table
+from scorecraft_sql.warehouse.engines.spark import Spark
+from scorecraft_sql.warehouse.sources import as_frame, is_spark_frame, open_table
 
 
 def score_rows(
@@ -28,7 +30,9 @@ def score_rows(
         kinds = {variable.column: variable.kind for variable in variables}
         table = open_table(data, kinds=kinds, once=True)
         idioms = engine_of(table).idioms
-        return scored_table(table, variables, equation, layout, keep_columns, idioms)
+        return _as_given(
+            scored_table(table, variables, equation, layout, keep_columns, idioms), data
+        )
     frame = data.rename(columns=str)
     inputs = match_columns([v.column for v in variables], frame.columns, role="input")
     kept = match_columns(keep_columns, frame.columns, role="kept")
@@ -40,10 +44,17 @@ def score_rows(
     return scored.set_axis(data.index)
 
 
+def _as_given(result: ir.Table, data: Any) -> Any:
+    engine = engine_of(result)
+    if isinstance(engine, Spark) and is_spark_frame(data):
+        return engine.frame(engine.compile(result))
+    return result
+
+
 def label_rows(data: Any, rule: SplitRule, dropped: Sequence[str]) -> Any:
     if not isinstance(data, pd.DataFrame):
         table = open_table(data, unused=dropped)
-        return labelled_rows(table, rule, engine_of(table).idioms)
+        return _as_given(labelled_rows(table, rule, engine_of(table).idioms), data)
     # A random split sorts the rows, so their positions travel with them.
     position = NamePool(map(str, data.columns)).claim("position")
     table = open_table(data.assign(**{position: np.arange(len(data))}))

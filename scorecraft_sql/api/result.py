@@ -2,12 +2,15 @@
 
 import warnings
 from collections.abc import Iterable
+from os import PathLike
 from typing import NoReturn
 
 import pandas as pd
 
 from scorecraft_sql.model.errors import ScorecraftWarning
 from scorecraft_sql.report.page import Page
+from scorecraft_sql.report.queries import queries_script
+from scorecraft_sql.warehouse.files import write_text
 from scorecraft_sql.warehouse.session import Query
 
 
@@ -34,7 +37,17 @@ class QueriedResult(Result):
     @property
     def queries(self) -> pd.DataFrame:
         """Every statement that read data, earlier stages included: stage, sql, rows, seconds."""
-        return pd.DataFrame(self._queries, columns=Query._fields)
+        return pd.DataFrame(self._queries, columns=Query._fields).drop(columns="dialect")
+
+    def queries_script(self, file: str | PathLike[str] | None = None) -> str:
+        """Those statements as one indented script, also written to `file` if given."""
+        return written(queries_script(self._queries), file)
+
+
+def written(script: str, file: str | PathLike[str] | None) -> str:
+    if file is not None:
+        write_text(file, script)
+    return script
 
 
 def warn(notes: Iterable[str]) -> None:

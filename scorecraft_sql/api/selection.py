@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from scorecraft_sql.api.frames import score_rows
-from scorecraft_sql.api.result import QueriedResult, Result
+from scorecraft_sql.api.result import QueriedResult, Result, written
 from scorecraft_sql.api.stage_results import Binning, Split, Triage
 from scorecraft_sql.emit.script import Target, woe_script
 from scorecraft_sql.model.bins import Variable
@@ -17,7 +17,6 @@ from scorecraft_sql.report import selection_tables as tables
 from scorecraft_sql.report.page import Page
 from scorecraft_sql.report.summaries import selection_page
 from scorecraft_sql.stages.consensus import Shortlist
-from scorecraft_sql.warehouse.files import write_text
 
 
 class Leakage(Result):
@@ -130,16 +129,15 @@ class Selection(QueriedResult):
         *,
         what: str | None = None,
         keep_columns: Sequence[str] | None = None,
+        wrap: str = "select",
+        into: str | None = None,
         file: str | PathLike[str] | None = None,
     ) -> str:
         """A script for what `apply` gives. `what` defaults to the key `sql_output`."""
         split = self._shortlist.pool.triage.split
-        target = Target.of(table, dialect, keep_columns, self.config, split.source)
+        target = Target.of(table, dialect, keep_columns, self.config, split.source, wrap, into)
         layout = choose_layout(SELECTION_LAYOUTS, what or self.config.sql_output)
-        script = woe_script(self._variables, split.samples.rule.target, target, layout)
-        if file is not None:
-            write_text(file, script)
-        return script
+        return written(woe_script(self._variables, split.samples.rule.target, target, layout), file)
 
     @property
     def _variables(self) -> list[Variable]:

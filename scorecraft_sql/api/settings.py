@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from scorecraft_sql.emit.profile import dialect_names
 from scorecraft_sql.model.config import KEYS, PRESETS, STAGES, Config, make_config
 from scorecraft_sql.model.errors import ConfigError, listing
 
@@ -32,6 +33,11 @@ def config_keys(stage: int | str | None = None) -> pd.DataFrame:
         if number in (None, KEYS[key])
     ]
     return pd.DataFrame(rows, columns=["key", "stage", "default", "description"])
+
+
+def dialects() -> list[str]:
+    """The names that `card.sql` takes as its dialect."""
+    return dialect_names()
 
 
 def as_config(value: object) -> Config:

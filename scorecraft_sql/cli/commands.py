@@ -1,7 +1,9 @@
 """The `scorecraft-sql` command. Results go to standard output and progress to standard error."""
 
 import json
+import sys
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import click
 import scorecraft_sql as scr
 from scorecraft_sql.model.errors import ConfigError
 
+FOUND_SOMETHING = 3
 WHAT = click.option(
     "--what",
     type=click.Choice(["score", "points", "woe", "all"]),
@@ -58,31 +61,41 @@ def demo(rows: int, out: Path) -> None:
     click.echo(f"Wrote the table to {out / 'loans.parquet'}", err=True)
 
 
+def _fit_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.argument("source"),
+        click.option("--target", required=True, metavar="COL", help="The outcome column."),
+        CONNECT,
+        click.option(
+            "--drop", multiple=True, metavar="COL", help="A column that must not compete."
+        ),
+        click.option(
+            "--set", "settings", multiple=True, metavar="KEY=VALUE", help="A config key, or preset."
+        ),
+        click.option("--event-level", metavar="V", help="The target's value that is the event."),
+        click.option("--date-col", metavar="COL", help="Hold out the latest periods."),
+        click.option("--split-col", metavar="COL", help="Hold out the rows where this is true."),
+        click.option("--group-col", metavar="COL", help="Keep rows that share this on one side."),
+        click.option("--weight-col", metavar="COL", help="Sample weights."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 @main.command()
-@click.argument("source")
-@click.option("--target", required=True, metavar="COL", help="The outcome column.")
-@click.option("--out", required=True, type=FOLDER, help="Gets card.json, score.sql and funnel.csv.")
-@CONNECT
-@click.option("--drop", multiple=True, metavar="COL", help="A column that must not compete.")
-@click.option(
-    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="A config key, or preset."
-)
-@click.option("--event-level", metavar="V", help="The target's value that is the event.")
-@click.option("--date-col", metavar="COL", help="Hold out the latest periods.")
-@click.option("--split-col", metavar="COL", help="Hold out the rows where this is true.")
-@click.option("--group-col", metavar="COL", help="Keep rows that share this on one side.")
-@click.option("--weight-col", metavar="COL", help="Sample weights.")
-def fit(
-    source: str,
-    target: str,
-    out: Path,
-    connect: str | None,
-    settings: tuple[str, ...],
-    **roles: Any,
-) -> None:
+@_fit_options
+@click.option("--out", required=True, type=FOLDER, help="Gets card.json and its companions.")
+def fit(out: Path, **arguments: Any) -> None:
     """Select variables and fit a card on SOURCE: a file, a glob, or with --connect a table."""
-    config = scr.config(**dict(map(_setting, settings)))
-    _finish_fit(scr.select(_data(source, connect), target, config=config, **roles), out)
+    _finish_fit(scr.select(**_select_arguments(**arguments)), out)
+
+
+@main.command()
+@_fit_options
+def plan(**arguments: Any) -> None:
+    """Show what fit would run on SOURCE, without reading a row of a table."""
+    click.echo(scr.plan(**_select_arguments(**arguments)))
 
 
 @main.command()
@@ -98,39 +111,97 @@ def show(card: Path) -> None:
 @click.option("--dialect", metavar="D", help="Default: the fitting engine's.")
 @WHAT
 @KEEP
+@click.option(
+    "--wrap",
+    type=click.Choice(["select", "view", "table", "insert", "dbt"]),
+    default="select",
+    show_default=True,
+    help="The statement around the query.",
+)
+@click.option("--into", metavar="NAME", help="The view or table that the statement names.")
+@click.option("--check", is_flag=True, help="Give the self-contained check script instead.")
 @click.option("--out", type=FILE, help="Write the script here instead of printing it.")
 def sql(
     card: Path,
-    table: str | None,
     dialect: str | None,
-    what: str,
     keep: tuple[str, ...],
+    check: bool,
     out: Path | None,
+    **keys: Any,
 ) -> None:
     """Print a saved card's scoring script."""
-    script = scr.load(card).sql(table, dialect, what=what, keep_columns=keep or None, file=out)
+    loaded = scr.load(card)
+    if check:
+        script = loaded.check_sql(dialect, file=out)
+    else:
+        script = loaded.sql(dialect=dialect, keep_columns=keep or None, file=out, **keys)
     if out is None:
-        click.echo(script, nl=False, color=True)
+        click.echo(script, nl=False)
 
 
 @main.command()
 @click.argument("card", type=FILE)
 @click.argument("source")
-@click.option("--out", required=True, type=FILE, help="A .csv or .parquet file.")
+@click.option("--out", type=FILE, help="A .csv or .parquet file, for a file SOURCE.")
+@CONNECT
+@click.option("--into", metavar="TABLE", help="The table to create, with --connect.")
+@click.option("--replace", is_flag=True, help="Replace that table if it exists.")
 @WHAT
 @KEEP
-def score(card: Path, source: str, out: Path, what: str, keep: tuple[str, ...]) -> None:
-    """Score the rows of SOURCE, a file or a glob, in their order."""
+def score(
+    card: Path,
+    source: str,
+    out: Path | None,
+    connect: str | None,
+    into: str | None,
+    replace: bool,
+    what: str,
+    keep: tuple[str, ...],
+) -> None:
+    """Score SOURCE: a file or glob into a file, or a table into a table of its warehouse."""
     from scorecraft_sql.api.folders import write_rows
 
-    if out.exists() and any(out.samefile(path) for path in (card, source) if Path(path).exists()):
-        raise ConfigError(f"--out would replace the input {out}. Name another file.")
-    write_rows(scr.load(card).apply(source, what=what, keep_columns=keep), out)
-    click.echo(f"Wrote {out}", err=True)
+    if connect and into and not out:
+        loaded = scr.load(card)
+        scr.score_into(loaded, connect, source, into, what=what, keep_columns=keep, replace=replace)
+    elif out and not into:
+        if connect:
+            raise click.UsageError("Rows stay in the warehouse: use --into TABLE with --connect.")
+        if out.exists() and any(out.samefile(p) for p in (card, source) if Path(p).exists()):
+            raise ConfigError(f"--out would replace the input {out}. Name another file.")
+        write_rows(scr.load(card).apply(source, what=what, keep_columns=keep), out)
+    else:
+        raise click.UsageError("Give --out FILE, or --connect URL and --into TABLE.")
+    click.echo(f"Wrote {out or into}", err=True)
 
 
-def _data(source: str, url: str | None) -> Any:
-    return scr.connect(url).table(source) if url else source
+@main.command()
+@click.argument("card", type=FILE)
+@click.option("--connect", required=True, metavar="URL", help="An ibis or SQLAlchemy URL.")
+@click.option("--table", metavar="NAME", help="Also check this source or deployed view.")
+@click.option("--dialect", metavar="D", help="Default: the connection's.")
+def verify(card: Path, connect: str, table: str | None, dialect: str | None) -> None:
+    """Prove that an engine scores as the card does. A mismatch gives exit code 3."""
+    verification = scr.verify(scr.load(card), connect, table, dialect=dialect)
+    click.echo(verification)
+    if not verification.ok:
+        sys.exit(FOUND_SOMETHING)
+
+
+@main.command()
+def dialects() -> None:
+    """List the dialects of scoring scripts."""
+    from scorecraft_sql.api.settings import dialects
+
+    click.echo("\n".join(dialects()))
+
+
+def _select_arguments(
+    source: str, connect: str | None, settings: tuple[str, ...], **roles: Any
+) -> dict[str, Any]:
+    config = scr.config(**dict(map(_setting, settings)))
+    data = scr.connect(connect).table(source) if connect else source
+    return {"data": data, "config": config, **roles}
 
 
 def _setting(text: str) -> tuple[str, Any]:

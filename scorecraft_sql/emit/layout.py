@@ -1,5 +1,7 @@
 """A tree as text for review: one column, one bin and one term to a line."""
 
+from collections.abc import Sequence
+
 from sqlglot import Dialect, ErrorLevel, exp
 
 from scorecraft_sql.emit.profile import Profile
@@ -15,12 +17,17 @@ class Printer:
     def inline(self, node: exp.Expr) -> str:
         return self._generator.generate(node)
 
-    def query(self, select: exp.Select) -> str:
-        steps = [
+    def steps(self, ctes: Sequence[exp.CTE]) -> str:
+        """What follows WITH."""
+        return ",\n".join(
             "\n".join([f"{cte.alias} AS (", *_indented(self._select(cte.this)), ")"])
-            for cte in select.ctes
-        ]
-        return "\n".join(["WITH " + ",\n".join(steps), *self._select(select)])
+            for cte in ctes
+        )
+
+    def select(self, select: exp.Select, into: str | None = None) -> str:
+        """A SELECT without its WITH."""
+        *columns, source = self._select(select)
+        return "\n".join([*columns, *([f"INTO {into}"] if into else []), source])
 
     def _select(self, select: exp.Select) -> list[str]:
         columns = [self._lines(column) for column in select.expressions]

@@ -1,22 +1,74 @@
 """Dialect profiles: what differs between engines, kept as data in `dialects/`."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
-from typing import Literal
+from typing import Any, Literal
 
 from scorecraft_sql.model.errors import ConfigError, listing, nearest
 
 
 @dataclass(frozen=True, kw_only=True)
+class Limits:
+    """A script that would pass one of these is refused."""
+
+    statement_bytes: int = 16_000_000
+    columns: int = 1000
+    name_bytes: int = 255
+
+
+@dataclass(frozen=True, kw_only=True)
 class Profile:
+    """In the templates, `{x}` is a column."""
+
     name: str
     sqlglot: str
+    """The sqlglot dialect that spells the tree."""
+
     double: str
     """The 64-bit float type."""
-    nan_test: Literal["equals", "none"]
     seventeen_digits: bool = False
+    nan_test: Literal["equals", "is_nan", "none"]
+    infinity: str | None = None
+    """The text that casts to it, where the engine has one."""
+
+    text: str = "{x}"
+    """A text column, such that it compares exactly."""
+    text_suffix: str = ""
+    """What `text` appends, and so each level too, where trailing spaces would be ignored."""
+    literal_type: str | None = None
+    """What text in a CASE is cast to, where literals of fixed length would be padded."""
+    national_literals: bool = False
+    empty_is_null: bool = False
+    character: str = "CHR({code})"
+    """One character by number. `Spelling._character` lists the forms to choose from."""
+    wide_character: str | None = None
+    """The same beyond ASCII, where that differs."""
+    unsafe: str = ""
+    """A pattern for characters that the engine or its usual client would not pass unchanged."""
+    has_booleans: bool = True
+
+    folds: Literal["lower", "upper"] | None = None
+    """The case of unquoted names, where quoted ones keep theirs."""
+    reserved: str = ""
+    """Words that must be quoted as names."""
+    bad_in_names: str = ""
+    """A pattern for what even a quoted name cannot hold."""
+
+    dual: str = ""
+    """What a SELECT of constants must end with."""
+    row_numbers: str | None = None
+    """A SELECT of `n` from 0 to `{last}`, where a union of digits will not do."""
+    check_source: str = "compared"
+    """What the check script's last SELECT reads."""
+    creates_table: Literal["as", "with_data", "into"] = "as"
+    views_take_catalog: bool = True
+    with_precedes_insert: bool = False
+    limits: Limits = field(default_factory=Limits)
+
+    def folded(self, name: str) -> str:
+        return {"lower": name.lower(), "upper": name.upper(), None: name}[self.folds]
 
 
 def dialect_names() -> list[str]:
@@ -32,5 +84,12 @@ def load_profile(dialect: str) -> Profile:
     if (name := dialect.lower()) not in known:
         hint = nearest(dialect, known, otherwise=f"Use one of {listing(known, most=20)}.")
         raise ConfigError(f"Unknown dialect {dialect!r}. {hint}")
+    keys = _keys(name)
+    return Profile(name=name, limits=Limits(**keys.pop("limits", {})), **keys)
+
+
+def _keys(name: str) -> dict[str, Any]:
+    """A profile that is `like` another lists only its differences."""
     text = files("scorecraft_sql.dialects").joinpath(f"{name}.toml").read_text(encoding="utf-8")
-    return Profile(name=name, **tomllib.loads(text))
+    keys = tomllib.loads(text)
+    return (_keys(keys.pop("like")) if "like" in keys else {}) | keys

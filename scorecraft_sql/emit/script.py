@@ -1,11 +1,12 @@
 """Scoring scripts: a header for the reviewer, and the query in its wrapper."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from jinja2 import StrictUndefined, Template
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from scorecraft_sql.emit.layout import Printer
 from scorecraft_sql.emit.profile import Profile, load_profile
@@ -14,9 +15,14 @@ from scorecraft_sql.emit.tree import ScoringTree
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.card import Card, Source
 from scorecraft_sql.model.config import Config
+from scorecraft_sql.model.errors import ConfigError, DialectError, listing
 from scorecraft_sql.model.labels import number_text
-from scorecraft_sql.model.names import as_names
+from scorecraft_sql.model.names import as_names, table_parts
 from scorecraft_sql.model.outputs import CARD_LAYOUTS, SELECTION_LAYOUTS, Layout, choose_layout
+
+WRAPS = ("select", "view", "table", "insert", "dbt")
+_DBT_SOURCE = "\0"
+"""Marks where the source goes. No name or literal in a script can hold it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,8 +30,10 @@ class Target:
     """What a script reads, and where it runs."""
 
     table: str
-    profile: Profile
+    spelling: Spelling
     kept: tuple[str, ...]
+    wrap: str
+    into: str | None
 
     @classmethod
     def of(
@@ -35,52 +43,124 @@ class Target:
         keep_columns: str | Sequence[str] | None,
         config: Config,
         source: Source,
+        wrap: str = "select",
+        into: str | None = None,
     ) -> "Target":
         """Each argument falls back on its `sql_` key, and then on the fit."""
         kept = config.sql_keep_columns if keep_columns is None else as_names(keep_columns)
+        if wrap not in WRAPS:
+            raise ConfigError(f"Unknown wrap={wrap!r}. Use one of {listing(WRAPS)}.")
+        if into and wrap in ("select", "dbt"):
+            raise ConfigError(
+                f"wrap={wrap!r} creates nothing for into to name. Use view, table or insert."
+            )
+        profile = load_profile(dialect or config.sql_dialect or source.dialect)
         return cls(
             table=table or config.sql_table or source.table or "your_table",
-            profile=load_profile(dialect or config.sql_dialect or source.dialect),
-            kept=tuple(dict.fromkeys(kept)),
+            spelling=Spelling(profile, knows_catalog=profile.name == source.dialect),
+            kept=tuple(dict.fromkeys(_as_fitted(name, source) for name in kept)),
+            wrap=wrap,
+            into=into,
         )
+
+    @property
+    def profile(self) -> Profile:
+        return self.spelling.profile
+
+
+def card_header(card: Card, profile: Profile) -> list[str]:
+    equation, line = card.equation, card.equation.line
+    return [
+        f"Scorecard for {card.samples.rule.target} | {len(equation.terms)} variables | "
+        f"{profile.name} | fitted {card.fitted_at[:10]} | card {equation.fingerprint}",
+        f"Scale: {line.scale.sentence}",
+        f"score = {number_text(line.a)} + {number_text(line.b)} * logit | "
+        f"base_points = {number_text(equation.base_points)}",
+    ]
 
 
 def card_script(card: Card, target: Target, what: str) -> str:
-    equation, line = card.equation, card.equation.line
     # A script's default shows each variable's points, and needs no EXP.
     layouts = CARD_LAYOUTS | {
         "score": CARD_LAYOUTS["points"],
         "woe": SELECTION_LAYOUTS[card.config.sql_output],
     }
-    header = [
-        f"Scorecard for {card.samples.rule.target} | {len(equation.terms)} variables | "
-        f"{target.profile.name} | fitted {card.fitted_at[:10]} | card {equation.fingerprint}",
-        f"Scale: {line.scale.sentence}",
-        f"score = {number_text(line.a)} + {number_text(line.b)} * logit | "
-        f"base_points = {number_text(equation.base_points)}",
-    ]
-    layout = choose_layout(layouts, what)
-    tree = ScoringTree(equation.variables, equation, layout, target.kept, Spelling(target.profile))
-    return _script(tree, target, header)
+    equation, layout = card.equation, choose_layout(layouts, what)
+    tree = ScoringTree(equation.variables, equation, layout, target.kept, target.spelling)
+    return _script(tree, target, card_header(card, target.profile))
 
 
 def woe_script(variables: Sequence[Variable], outcome: str, target: Target, layout: Layout) -> str:
     header = [f"Bins and WOE for {outcome} | {len(variables)} variables | {target.profile.name}"]
-    tree = ScoringTree(variables, None, layout, target.kept, Spelling(target.profile))
-    return _script(tree, target, header)
+    return _script(
+        ScoringTree(variables, None, layout, target.kept, target.spelling), target, header
+    )
+
+
+def rendered(wrapper: str, profile: Profile, header: Sequence[str], **parts: object) -> str:
+    template = _templates().get_template(f"{wrapper}.sql.j2")
+    script = template.render(profile=profile, header=map(_comment_text, header), **parts)
+    if (size := len(script.encode())) > profile.limits.statement_bytes:
+        raise DialectError(
+            f"The script has {size:,} bytes, and {profile.name} allows "
+            f"{profile.limits.statement_bytes:,}. Fit with fewer variables or levels."
+        )
+    return script
 
 
 def _script(tree: ScoringTree, target: Target, header: list[str]) -> str:
-    select = Printer(target.profile).query(tree.select(target.table))
-    return _wrapper("select").render(header=map(_comment_text, header), select=select)
+    printer, spelling = Printer(target.profile), target.spelling
+    *schema, source = table_parts(target.table)
+    if target.wrap == "dbt":
+        query = tree.select(target.table, shown_as=_DBT_SOURCE)
+        names = ", ".join(repr(part.text) for part in [*schema[-1:], source])
+        steps = _jinja_text(printer.steps(query.ctes)).replace(
+            f"FROM {_DBT_SOURCE}", f"FROM {{{{ {'source' if schema else 'ref'}({names}) }}}}", 1
+        )
+        select = _jinja_text(printer.select(query))
+        return rendered("dbt", target.profile, header, steps=steps, select=select)
+    query, into = tree.select(target.table), spelling.table(target.into or target.table)
+    if not target.into and target.wrap != "select":
+        into.set("this", spelling.identifier(f"{source.text}_scored", quoted=source.quoted))
+    name = printer.inline(into)
+    if target.wrap == "view" and into.catalog and not target.profile.views_take_catalog:
+        raise DialectError(
+            f"{target.profile.name} creates a view only in the current database. "
+            "Name it schema.view with into."
+        )
+    return rendered(
+        target.wrap,
+        target.profile,
+        header,
+        steps=printer.steps(query.ctes),
+        select=printer.select(query),
+        select_into=printer.select(query, name),
+        into=name,
+        columns=[printer.inline(c.args.get("alias") or c.this) for c in query.expressions],
+    )
+
+
+def _as_fitted(name: str, source: Source) -> str:
+    """A kept column as the fitted table spells it, if it has one of that name."""
+    alike = [column for column in source.columns if column.lower() == name.lower()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def _comment_text(text: str) -> str:
-    """A line break in a name would end the comment."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    """A line break would end the comment, and templating or a client may expand braces."""
+    return "".join(c if c.isprintable() and c not in "{}$;\\" else " " for c in text)
+
+
+def _jinja_text(sql: str) -> str:
+    return re.sub(r"\{(?=[{%#])", "{{ '{' }}", sql)
 
 
 @cache
-def _wrapper(name: str) -> Template:
-    text = files("scorecraft_sql.queries").joinpath(f"{name}.sql.j2").read_text(encoding="utf-8")
-    return Template(text, trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
+def _templates() -> Environment:
+    folder = files("scorecraft_sql.queries")
+    return Environment(
+        loader=FunctionLoader(lambda name: folder.joinpath(name).read_text(encoding="utf-8")),
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=StrictUndefined,
+    )

@@ -1,56 +1,157 @@
 """Names, numbers and text as sqlglot nodes that mean the same in every dialect."""
 
+import math
 import re
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, reduce
 
 from sqlglot import Dialect, exp
 
 from scorecraft_sql.emit.profile import Profile
+from scorecraft_sql.model.bins import ColumnKind
+from scorecraft_sql.model.errors import DialectError
 from scorecraft_sql.model.labels import number_text
 from scorecraft_sql.model.names import table_parts
 
 PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+LONGEST_IN_LIST = 1000
+_CONTROL = r"[\x00-\x1f\x7f]"
+"""Editors and version control rewrite line breaks, so no literal holds one."""
 
 
 @dataclass(frozen=True)
 class Spelling:
     profile: Profile
+    knows_catalog: bool = False
+    """Whether the card's names are spelled as this engine's catalog spells them."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """The catalog's spelling of those that it spells otherwise."""
 
     def identifier(self, name: str, *, quoted: bool = False) -> exp.Identifier:
         """Quoted only if it must be, so that it matches whatever case the catalog folds to."""
-        plain = PLAIN_NAME.fullmatch(name) and name.upper() not in _keywords(self.profile.sqlglot)
+        profile = self.profile
+        if len(name.encode()) > profile.limits.name_bytes:
+            raise DialectError(
+                f"The name {name!r} is longer than the {profile.limits.name_bytes} bytes that "
+                f"{profile.name} allows. Shorten the column's name and fit again."
+            )
+        if profile.bad_in_names and (bad := re.search(profile.bad_in_names, name)):
+            raise DialectError(
+                f"{profile.name} cannot hold {bad[0]!r} in the name {name!r}. Rename it."
+            )
+        plain = PLAIN_NAME.fullmatch(name) and name.upper() not in _keywords(profile)
         return exp.Identifier(this=name, quoted=quoted or not plain)
+
+    def catalog_identifier(self, name: str) -> exp.Identifier:
+        """A column of the source table."""
+        name = self.renamed.get(name, name)
+        return self.identifier(
+            name, quoted=self.knows_catalog and name != self.profile.folded(name)
+        )
 
     def table(self, name: str) -> exp.Table:
         parts = [self.identifier(part.text, quoted=part.quoted) for part in table_parts(name)]
         return exp.Table(**dict(zip(("this", "db", "catalog"), reversed(parts), strict=False)))
 
     def as_double(self, value: exp.Expr) -> exp.Expr:
-        # A named type, because sqlglot would rewrite some that it knows to decimal ones.
-        named = exp.DataType(this=exp.DataType.Type.USERDEFINED, kind=self.profile.double)
-        return exp.Cast(this=value, to=named)
+        return _cast(value, self.profile.double)
 
     def double(self, value: float) -> exp.Expr:
         """Most engines read a bare literal as DECIMAL, which can move it or overflow."""
         text = f"{value:.17g}" if self.profile.seventeen_digits else number_text(value)
+        if not math.isfinite(value):
+            text = "NaN" if math.isnan(value) else f"{'-' * (value < 0)}{self.profile.infinity}"
         return self.as_double(exp.Literal.string(text))
 
-    def text(self, value: str) -> exp.Expr:
-        return exp.Literal.string(value)
+    def text(self, value: str, by_code: str = "") -> exp.Expr:
+        """A literal. Unsafe characters, and those that `by_code` matches, are given by number."""
+        unsafe = "|".join(filter(None, (_CONTROL, self.profile.unsafe, by_code)))
+        pieces = [
+            self._character(piece) if i % 2 else self._literal(piece)
+            for i, piece in enumerate(re.split(f"({unsafe})", value))
+            if piece or not value
+        ]
+        return reduce(lambda left, right: exp.DPipe(this=left, expression=right), pieces)
 
-    def is_missing_number(self, value: exp.Expr) -> exp.Expr:
+    def result_text(self, value: str, by_code: str = "") -> exp.Expr:
+        """As `text`, for what a CASE returns."""
+        text = self.text(value, by_code)
+        return _cast(text, self.profile.literal_type) if self.profile.literal_type else text
+
+    def boolean(self, value: bool) -> exp.Expr:
+        return exp.convert(value if self.profile.has_booleans else int(value))
+
+    def input_value(self, column: exp.Column, kind: ColumnKind) -> exp.Expr:
+        """A source column in the form that rules are written for."""
+        if kind == "number":
+            return self.as_double(column)
+        if kind == "text":
+            return exp.Var(this=self.profile.text.format(x=column.sql(self.profile.sqlglot)))
+        tests = (
+            (column, exp.not_(column))
+            if self.profile.has_booleans
+            else (column.eq(1), column.eq(0))
+        )
+        levels = (self.text(level + self.profile.text_suffix) for level in ("true", "false"))
+        return case(list(zip(tests, levels, strict=True)))
+
+    def is_missing(self, value: exp.Expr, kind: ColumnKind) -> exp.Expr:
         """NaN exceeds every number on most engines, so it would fall in the top bin."""
         is_null = value.is_(exp.null())
-        if self.profile.nan_test == "none":
+        if kind != "number" or self.profile.nan_test == "none":
             return is_null
-        return exp.or_(is_null, value.eq(self.as_double(exp.Literal.string("NaN"))))
+        if self.profile.nan_test == "is_nan":
+            return exp.or_(is_null, exp.Anonymous(this="IS_NAN", expressions=[value]))
+        return exp.or_(is_null, value.eq(self.double(math.nan)))
+
+    def is_one_of(self, value: exp.Expr, levels: Sequence[str]) -> exp.Expr:
+        texts = [self.text(level + self.profile.text_suffix) for level in levels]
+        lists = [texts[i : i + LONGEST_IN_LIST] for i in range(0, len(texts), LONGEST_IN_LIST)]
+        return exp.or_(*(exp.In(this=value, expressions=part) for part in lists))
+
+    def _literal(self, text: str) -> exp.Expr:
+        return (
+            exp.National(this=text) if self.profile.national_literals else exp.Literal.string(text)
+        )
+
+    def _character(self, character: str) -> exp.Expr:
+        profile, utf16 = self.profile, character.encode("utf-16-be").hex()
+        template = (not character.isascii() and profile.wide_character) or profile.character
+        spelled = template.format(
+            code=ord(character),
+            utf8=character.encode().hex(),
+            utf16le=character.encode("utf-16-le").hex(),
+            standard_escape=f"\\{utf16}" if len(utf16) == 4 else character,
+            escapes=re.sub("(....)", r"\\\1", utf16),
+        )
+        return exp.Var(this=spelled)
+
+
+def case(
+    branches: Sequence[tuple[exp.Expr, exp.Expr]],
+    otherwise: exp.Expr | None = None,
+    subject: exp.Expr | None = None,
+) -> exp.Case:
+    ifs = [exp.If(this=test, true=value) for test, value in branches]
+    return exp.Case(this=subject, ifs=ifs, default=otherwise)
+
+
+def sum_of(terms: Sequence[exp.Expr]) -> exp.Expr:
+    return reduce(lambda left, right: exp.Add(this=left, expression=right), terms)
+
+
+def _cast(value: exp.Expr, type_name: str) -> exp.Expr:
+    # A named type, because sqlglot would rewrite some float types that it knows to decimal ones.
+    return exp.Cast(this=value, to=exp.DataType(this=exp.DataType.Type.USERDEFINED, kind=type_name))
 
 
 @cache
-def _keywords(dialect: str) -> frozenset[str]:
-    """Quoting a name needlessly is harmless, so this takes every word that could be a keyword."""
-    words = set(Dialect.get_or_raise(dialect).tokenizer_class.KEYWORDS)
-    for strict in ("duckdb", "mysql", "redshift"):
-        words |= Dialect.get_or_raise(strict).generator_class.RESERVED_KEYWORDS
+def _keywords(profile: Profile) -> frozenset[str]:
+    words = set(profile.reserved.split())
+    if not profile.folds:
+        # Needless quotes do no harm here, so every word that could be a keyword gets them.
+        words |= set(Dialect.get_or_raise(profile.sqlglot).tokenizer_class.KEYWORDS)
+        for strict in ("duckdb", "mysql", "redshift"):
+            words |= Dialect.get_or_raise(strict).generator_class.RESERVED_KEYWORDS
     return frozenset(part.upper() for word in words for part in word.split())

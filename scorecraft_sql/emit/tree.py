@@ -1,13 +1,14 @@
 """The scoring query as one sqlglot tree: typed inputs, bin numbers, bin values, then totals."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 from sqlglot import exp
 
-from scorecraft_sql.emit.spelling import PLAIN_NAME, Spelling
+from scorecraft_sql.emit.profile import Profile
+from scorecraft_sql.emit.spelling import PLAIN_NAME, Spelling, case, sum_of
 from scorecraft_sql.model.bins import UNSEEN, AtMost, Equals, IsMissing, OneOf, Rule, Variable
 from scorecraft_sql.model.card import Equation
+from scorecraft_sql.model.errors import DialectError
 from scorecraft_sql.model.names import NamePool
 from scorecraft_sql.model.outputs import Layout, Output, outputs
 from scorecraft_sql.model.scale import EXP_LIMIT
@@ -31,6 +32,8 @@ class ScoringTree:
         self.variables, self.equation, self.layout = variables, equation, layout
         self.kept, self.spelling = kept, spelling
         self.outputs = outputs(layout, variables, kept)
+        for variable in variables:
+            _require_expressible(variable, spelling.profile)
         names = NamePool([*kept, "link", "score", "score_points"])
         self.inner = {
             (i, part): names.claim(f"{_stem(variable.name, i)}_{part}")
@@ -42,8 +45,8 @@ class ScoringTree:
             for i, (name, output) in enumerate(zip(kept, self.outputs, strict=False))
         ]
 
-    def select(self, table: str) -> exp.Select:
-        passed = [(self._column(name), name) for name in self.kept_as]
+    def select(self, table: str, shown_as: str | None = None) -> exp.Select:
+        passed = [(self.column(name), name) for name in self.kept_as]
         steps = {
             "base_scr": self._inputs(),
             "bin_scr": passed + self._bin_numbers(),
@@ -55,11 +58,13 @@ class ScoringTree:
                 for o in self.outputs
                 if o.content in self.layout.parts
             ]
-            shown = [(self._column(name), name) for name in parts]
+            shown = [(self.column(name), name) for name in parts]
             steps["score_scr"] = passed + self._totals(self.equation) + shown
         source = self.spelling.table(table)
         # A step must not hide the table that the first one reads.
         step_names = NamePool([source.name])
+        if shown_as:
+            source = exp.Table(this=exp.Var(this=shown_as))
         source.set("alias", exp.TableAlias(this=exp.to_identifier(SOURCE)))
         ctes = []
         for wanted, columns in steps.items():
@@ -74,20 +79,36 @@ class ScoringTree:
         return query
 
     def _select(self, columns: Columns, source: exp.Table) -> exp.Select:
+        profile = self.spelling.profile
+        if len(columns) > profile.limits.columns:
+            raise DialectError(
+                f"The script needs {len(columns):,} columns, and {profile.name} allows "
+                f"{profile.limits.columns:,}. Keep fewer columns, or choose a narrower what."
+            )
         selected = [
             value
-            if isinstance(value, exp.Column) and value.name == name
-            else exp.Alias(this=value, alias=self.spelling.identifier(name))
+            if isinstance(value, exp.Column) and value.this == self._identifier(name)
+            else exp.Alias(this=value, alias=self._identifier(name))
             for value, name in columns
         ]
         return exp.Select(expressions=selected).from_(source, copy=False)
 
-    def _column(self, name: str) -> exp.Column:
-        return exp.Column(this=self.spelling.identifier(name))
+    def column(self, name: str) -> exp.Column:
+        return exp.Column(this=self._identifier(name))
+
+    def _identifier(self, name: str) -> exp.Identifier:
+        """A kept column keeps the catalog's spelling all the way through."""
+        return (
+            self.spelling.catalog_identifier(name)
+            if name in self.kept
+            else self.spelling.identifier(name)
+        )
 
     def _source_column(self, name: str) -> exp.Column:
         # Qualified, or SQLite would read a quoted name that the table lacks as text.
-        return exp.Column(this=self.spelling.identifier(name), table=exp.to_identifier(SOURCE))
+        return exp.Column(
+            this=self.spelling.catalog_identifier(name), table=exp.to_identifier(SOURCE)
+        )
 
     def _inputs(self) -> Columns:
         columns: Columns = [
@@ -95,12 +116,7 @@ class ScoringTree:
             for name, alias in zip(self.kept, self.kept_as, strict=True)
         ]
         for i, variable in enumerate(self.variables):
-            value: exp.Expr = self._source_column(variable.column)
-            if variable.kind == "number":
-                value = self.spelling.as_double(value)
-            elif variable.kind == "boolean":
-                branches = [(value, "true"), (exp.not_(value), "false")]
-                value = _case([(test, self.spelling.text(level)) for test, level in branches])
+            value = self.spelling.input_value(self._source_column(variable.column), variable.kind)
             columns.append((value, self.inner[i, "in"]))
         return columns
 
@@ -109,26 +125,24 @@ class ScoringTree:
         for i, variable in enumerate(self.variables):
             branches = [
                 (
-                    self._holds(rule, variable, self._column(self.inner[i, "in"])),
+                    self._holds(rule, variable, self.column(self.inner[i, "in"])),
                     exp.convert(number),
                 )
                 for rule, number in variable.rules
             ]
-            columns.append((_case(branches, exp.convert(variable.otherwise)), self.inner[i, "idx"]))
+            columns.append((case(branches, exp.convert(variable.otherwise)), self.inner[i, "idx"]))
         return columns
 
     def _holds(self, rule: Rule, variable: Variable, value: exp.Expr) -> exp.Expr:
         match rule:
-            case IsMissing() if variable.kind == "number":
-                return self.spelling.is_missing_number(value)
             case IsMissing():
-                return value.is_(exp.null())
+                return self.spelling.is_missing(value, variable.kind)
             case Equals(special):
                 return value.eq(self.spelling.double(special))
             case AtMost(cut):
                 return exp.LTE(this=value, expression=self.spelling.double(cut))
             case OneOf(levels):
-                return exp.In(this=value, expressions=list(map(self.spelling.text, levels)))
+                return self.spelling.is_one_of(value, levels)
 
     def _bin_values(self) -> Columns:
         totals, parts = self.layout
@@ -136,22 +150,25 @@ class ScoringTree:
         columns: Columns = []
         for i, variable in enumerate(self.variables):
             by_bin: dict[str, list[exp.Expr]] = {
-                "bin": [exp.null(), *(self.spelling.text(bin.label) for bin in variable.bins)],
+                "bin": [
+                    exp.null(),
+                    *(self.spelling.result_text(bin.label) for bin in variable.bins),
+                ],
                 "woe": list(map(self.spelling.double, variable.woe_by_bin)),
             }
             if self.equation:
                 by_bin["points"] = list(
-                    map(self._points, self.equation.points(self.equation.terms[i]))
+                    map(self.number, self.equation.points(self.equation.terms[i]))
                 )
             for part, values in by_bin.items():
                 if part in needed:
                     branches = [(exp.convert(n), v) for n, v in enumerate(values) if n != UNSEEN]
-                    number = self._column(self.inner[i, "idx"])
-                    columns.append((_case(branches, values[UNSEEN], number), self.inner[i, part]))
+                    number = self.column(self.inner[i, "idx"])
+                    columns.append((case(branches, values[UNSEEN], number), self.inner[i, part]))
         return columns
 
-    def _points(self, points: float) -> exp.Expr:
-        return exp.convert(points) if isinstance(points, int) else self.spelling.double(points)
+    def number(self, value: float) -> exp.Expr:
+        return exp.convert(value) if isinstance(value, int) else self.spelling.double(value)
 
     def _totals(self, equation: Equation) -> Columns:
         def weighted_woe(start: float, factor: float) -> exp.Expr:
@@ -159,31 +176,31 @@ class ScoringTree:
                 self._times(factor * term.estimate.coef, self.inner[i, "woe"])
                 for i, term in enumerate(equation.terms)
             ]
-            return _sum([self.spelling.double(start), *terms])
+            return sum_of([self.spelling.double(start), *terms])
 
         totals = self.layout.totals
         columns: Columns = [(weighted_woe(equation.exact_base, equation.line.b), "score")]
         if "link" in totals:
             columns.append((weighted_woe(equation.intercept.coef, 1.0), "link"))
         if "score_points" in totals:
-            points = [self._column(self.inner[i, "points"]) for i in range(len(equation.terms))]
-            columns.append((_sum([self._points(equation.base_points), *points]), "score_points"))
+            points = [self.column(self.inner[i, "points"]) for i in range(len(equation.terms))]
+            columns.append((sum_of([self.number(equation.base_points), *points]), "score_points"))
         return columns
 
     def _times(self, factor: float, column: str) -> exp.Expr:
-        return exp.Mul(this=self.spelling.double(factor), expression=self._column(column))
+        return exp.Mul(this=self.spelling.double(factor), expression=self.column(column))
 
     def _output(self, output: Output) -> exp.Expr:
         if output.content == "kept":
-            return self._column(self.kept_as[output.position])
+            return self.column(self.kept_as[output.position])
         if output.content == "prob":
             assert self.equation
             return self._probability(self.equation)
-        return self._column(self.inner.get((output.position, output.content), output.content))
+        return self.column(self.inner.get((output.position, output.content), output.content))
 
     def _probability(self, equation: Equation) -> exp.Expr:
         intercept, slope = equation.line.event_logit
-        against = _sum([self.spelling.double(-intercept), self._times(-slope, "link")])
+        against = sum_of([self.spelling.double(-intercept), self._times(-slope, "link")])
         links = [
             equation.intercept.coef
             + sum(pick(t.estimate.coef * w for w in t.variable.woe_by_bin) for t in equation.terms)
@@ -191,9 +208,18 @@ class ScoringTree:
         ]
         if any(abs(intercept + slope * link) > EXP_LIMIT for link in links):
             high, low = self.spelling.double(EXP_LIMIT), self.spelling.double(-EXP_LIMIT)
-            against = _case([(against > high, high), (against < low, low)], against)
-        denominator = exp.paren(_sum([exp.convert(1), exp.Exp(this=against)]))
+            against = case([(against > high, high), (against < low, low)], against)
+        denominator = exp.paren(sum_of([exp.convert(1), exp.Exp(this=against)]))
         return exp.Div(this=self.spelling.double(1), expression=denominator, typed=True)
+
+
+def _require_expressible(variable: Variable, profile: Profile) -> None:
+    has_empty_level = variable.kind == "text" and variable.bin_of("") != UNSEEN
+    if profile.empty_is_null and has_empty_level and variable.bin_of("") != variable.bin_of(None):
+        raise DialectError(
+            f"{variable.name!r} scores empty text and NULL differently, but {profile.name} cannot "
+            "tell them apart. Put both in one group with bins=."
+        )
 
 
 def _stem(name: str, position: int) -> str:
@@ -203,16 +229,3 @@ def _stem(name: str, position: int) -> str:
 
 def _is_total(name: str) -> bool:
     return name.lower() in ("link", "score", "score_points")
-
-
-def _case(
-    branches: Sequence[tuple[exp.Expr, exp.Expr]],
-    otherwise: exp.Expr | None = None,
-    subject: exp.Expr | None = None,
-) -> exp.Case:
-    ifs = [exp.If(this=test, true=value) for test, value in branches]
-    return exp.Case(this=subject, ifs=ifs, default=otherwise)
-
-
-def _sum(terms: Sequence[exp.Expr]) -> exp.Expr:
-    return reduce(lambda left, right: exp.Add(this=left, expression=right), terms)

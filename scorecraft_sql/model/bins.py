@@ -101,6 +101,21 @@ class Variable:
         """The bin of a value that no rule matches: the top interval, or none for a level."""
         return next((i for i, bin in enumerate(self.bins, 1) if bin.upper == math.inf), UNSEEN)
 
+    def bin_of(self, value: float | str | None) -> int:
+        """One value's bin. The check script's expected results come from here."""
+        is_missing = value is None or value != value
+        for rule, number in self.rules:
+            match rule:
+                case IsMissing() if is_missing:
+                    return number
+                case Equals(special) if value == special:
+                    return number
+                case AtMost(cut) if isinstance(value, float) and value <= cut:
+                    return number
+                case OneOf(levels) if value in levels:
+                    return number
+        return self.otherwise
+
     @property
     def woe_by_bin(self) -> tuple[float, ...]:
         """WOE by bin number, starting with the 0 of an unseen level."""

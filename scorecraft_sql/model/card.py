@@ -21,6 +21,9 @@ class Source:
     description: str
     table: str | None
     dialect: str
+    columns: tuple[str, ...] = ()
+    snapshot: str | None = None
+    """The clause that pinned a live table, where the engine has one."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,6 +20,10 @@ class DataError(ScorecraftError, ValueError):
     """The rows cannot support what was asked."""
 
 
+class DialectError(ScorecraftError, ValueError):
+    """A dialect cannot express the card, or the card passes its limits."""
+
+
 class FileError(ScorecraftError, OSError):
     """A file cannot be read or written."""
 

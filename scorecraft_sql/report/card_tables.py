@@ -181,6 +181,7 @@ def model_card(card: Card) -> dict[str, Any]:
         "fitted_at": card.fitted_at,
         "fingerprint": equation.fingerprint,
         "source": card.source.description,
+        "snapshot": card.source.snapshot,
         "target": rule.target,
         "event_level": rule.event_level,
         "event_inverted": str(rule.event_level).lower() in ("0", "0.0", "false"),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from scorecraft_sql.aggregates.census import census
 from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.aggregates.idioms import Idioms
 from scorecraft_sql.aggregates.rows import FALSE_TEXT, TRUE_TEXT
 from scorecraft_sql.model.errors import ColumnError, ConfigError, DataError, listing
 from scorecraft_sql.model.names import match_column, match_columns
@@ -74,17 +75,20 @@ def match_roles(
     return Roles(drop=tuple(match_columns(drop, schema, role="drop")), **matched)
 
 
-def take_census(session: Session, table: ir.Table, roles: Roles, event_level: object) -> Census:
-    aggregate = census(
+def census_query(table: ir.Table, roles: Roles, idioms: Idioms) -> ir.Table:
+    return census(
         table,
-        session.idioms,
+        idioms,
         target=roles.target,
         date_col=roles.date_col,
         split_col=roles.split_col,
         group_col=roles.group_col,
         weight_col=roles.weight_col,
     )
-    groups = session.fetch("split", aggregate, MOST_GROUPS)
+
+
+def take_census(session: Session, table: ir.Table, roles: Roles, event_level: object) -> Census:
+    groups = session.fetch("split", census_query(table, roles, session.idioms), MOST_GROUPS)
     if groups.empty:
         raise DataError("The table has no rows. Check the file, or the filter that made it.")
     event = event_of(groups.outcome, event_level, f"The target {roles.target!r}")

@@ -1,5 +1,6 @@
 """The two gates on a binned variable: screening on train, and the hold-out's veto."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -109,7 +110,9 @@ def revalidate(variable: Variable, samples: Samples, config: Config) -> Revalida
             f"{measured} against {iv_train:.4f} on train",
         )
         checks["IV_LOW_ON_HOLDOUT"] = (
-            iv + error < config.iv_min,
+            # That noise shrinks with the square root of the true IV.
+            iv + error * math.sqrt(config.iv_min / max(iv_train, config.iv_min, 1e-12))
+            < config.iv_min,
             f"{measured} is under {config.iv_min:g}",
         )
     if holdout.rows.n:

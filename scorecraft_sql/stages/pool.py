@@ -86,6 +86,7 @@ def build_pool(session: Session, triage: Triage, config: Config) -> Pool:
         notes=tuple(
             [note for c in candidates.values() for note in suspicion_notes(c, config)]
             + [note for c in candidates.values() for note in given_bin_notes(c)]
+            + session.notes
         ),
     )
 

@@ -76,7 +76,9 @@ def fit_card(
         package=f"scorecraft-sql {version('scorecraft-sql')}",
         fitted_at=datetime.now(UTC).isoformat(timespec="seconds"),
         source=split.source,
-        notes=(*earlier_notes, *notes, *regression.notes, *line_notes),
+        notes=tuple(
+            dict.fromkeys([*earlier_notes, *session.notes, *notes, *regression.notes, *line_notes])
+        ),
         equation=equation,
         sign_check=regression.sign_check,
         shortlist=tuple(shortlist.selected),

@@ -18,6 +18,7 @@ from scorecraft_sql.stages.census import Census, Roles, take_census
 from scorecraft_sql.stages.hashing import with_hash
 from scorecraft_sql.stats.arrays import pooled, steady_digits
 from scorecraft_sql.warehouse.session import Session
+from scorecraft_sql.warehouse.snapshots import pinned
 
 FEW_HOLDOUT_ROWS = 100
 
@@ -53,6 +54,7 @@ def split_table(
     event_level: object,
     config: Config,
 ) -> Split:
+    table, snapshot = pinned(table)
     census = take_census(session, table, roles, event_level)
     rule = SplitRule(
         method=_method(roles, config.holdout_ratio),
@@ -82,7 +84,7 @@ def split_table(
     dropped = {*roles.drop, *roles.columns} - {roles.target}
     return Split(
         table=table,
-        source=source,
+        source=replace(source, columns=tuple(table.columns), snapshot=snapshot),
         samples=samples,
         candidates=tuple(c for c in table.columns if c not in dropped and c != roles.target),
         dropped=tuple(c for c in table.columns if c in dropped),

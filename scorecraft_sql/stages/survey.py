@@ -14,6 +14,7 @@ import pandas as pd
 
 from scorecraft_sql.aggregates import cells as queries
 from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.aggregates.idioms import cell_stride
 from scorecraft_sql.aggregates.rows import alias_of, steering_rows
 from scorecraft_sql.model.bins import ColumnKind
 from scorecraft_sql.model.config import Config
@@ -28,7 +29,7 @@ from scorecraft_sql.stats.cells import (
     train_weight,
 )
 from scorecraft_sql.stats.quantiles import Ranked, readable_cut
-from scorecraft_sql.warehouse.session import MOST_COLUMNS, MOST_ROWS, Session, batches
+from scorecraft_sql.warehouse.session import MOST_ROWS, Session, batches
 
 SAMPLE_ROWS_A_CLASS = 15_000
 SKETCH_SLOTS = 120
@@ -115,6 +116,9 @@ class _Surveyor:
     def alias(self, column: str) -> str:
         return alias_of(self.split.table, column)
 
+    def _batch_size(self, rows_a_column: int) -> int:
+        return min((MOST_ROWS - 1) // rows_a_column, self.session.idioms.most_stacked)
+
     def sketches(self, columns: Sequence[str]) -> dict[str, _Sketch]:
         sketches = self._sketch({column: self._sentinels(column) for column in columns})
         if "special_values" in self.config.given:
@@ -142,7 +146,7 @@ class _Surveyor:
         slots = step * math.ceil(SKETCH_SLOTS / step)
         most_sentinels = max(map(len, sentinels.values()), default=0)
         sketches = {}
-        for batch in batches(list(sentinels), _batch_size(2 * slots + 2 + most_sentinels)):
+        for batch in batches(list(sentinels), self._batch_size(2 * slots + 2 + most_sentinels)):
             by_alias = {self.alias(column): sentinels[column] for column in batch}
             aggregate = queries.sketch(self.steering, by_alias, slots, self.session.idioms)
             frame = self.session.fetch("triage", aggregate).sort_values("low")
@@ -161,14 +165,20 @@ class _Surveyor:
         plans = {c: _Plan.of(s, self.config, given_cuts.get(c, ())) for c, s in sketches.items()}
         most_edges = max((len(plan.edges) for plan in plans.values()), default=0)
         found = {}
-        for batch in batches(list(plans), _batch_size(4 * (most_edges + 2))):
+        for batch in batches(
+            list(plans),
+            min(
+                self._batch_size(4 * (most_edges + 2)),
+                self.session.idioms.most_edges // (most_edges + 1),
+            ),
+        ):
             edges = {self.alias(column): plans[column].edges.tolist() for column in batch}
             aggregate = queries.cell_counts(self.rows, edges, self.session.idioms)
             frame = self.session.fetch("triage", aggregate)
-            firsts = queries.first_cells(edges)
+            stride = cell_stride(edges)
             position = frame[["cell", "holdout", "event"]].to_numpy(int) @ [4, 2, 1]
-            tally = pooled(frame["size"].to_numpy(float), position, 4 * firsts[-1])
-            parts = np.split(tally.reshape(-1, 2, 2), firsts[1:-1])
+            tally = pooled(frame["size"].to_numpy(float), position, 4 * stride * len(batch))
+            parts = tally.reshape(-1, stride, 2, 2)
             self.split.require_unchanged(parts[0].sum(axis=0).ravel().tolist(), "triage")
             for column, part in zip(batch, parts, strict=True):
                 found[column] = plans[column].cells(part, sampled=self.split.samples.is_large)
@@ -177,7 +187,7 @@ class _Surveyor:
     def level_cells(self, columns: list[str]) -> dict[str, LevelCells | TooManyLevels]:
         most_levels = self.config.max_cat_levels
         found: dict[str, LevelCells | TooManyLevels] = {}
-        for batch in batches(columns, _batch_size(most_levels + 2)):
+        for batch in batches(columns, self._batch_size(most_levels + 2)):
             aliases = [self.alias(column) for column in batch]
             aggregate = queries.level_counts(self.rows, aliases, most_levels, self.session.idioms)
             frame = self.session.fetch("triage", aggregate)
@@ -220,7 +230,7 @@ class _Plan:
         return cls(sketch, candidates, quick, edges)
 
     def cells(self, tally: Tally, *, sampled: bool) -> NumberCells:
-        sketch, regular = self.sketch, tally[:-1].copy()
+        sketch, regular = self.sketch, tally[: len(self.edges) + 1].copy()
         specials = {}
         for sentinel in sketch.sentinels:
             cell = np.searchsorted(self.edges, sentinel)
@@ -240,10 +250,6 @@ class _Plan:
             mode_weight=mode_weight,
             n_distinct=None if sampled else sketch.n_values,
         )
-
-
-def _batch_size(rows_a_column: int) -> int:
-    return min((MOST_ROWS - 1) // rows_a_column, MOST_COLUMNS - 10)
 
 
 def _by_variable(frame: pd.DataFrame, count: int) -> list[pd.DataFrame]:

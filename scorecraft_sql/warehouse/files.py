@@ -14,7 +14,7 @@ import pandas as pd
 
 from scorecraft_sql.model.bins import ColumnKind
 from scorecraft_sql.model.errors import FileError, first_lines
-from scorecraft_sql.warehouse.embedded import Embedded, source_name
+from scorecraft_sql.warehouse.engines.embedded import Embedded, source_name
 from scorecraft_sql.warehouse.text_files import read_csv
 
 _PARQUET = (".parquet", ".pq")

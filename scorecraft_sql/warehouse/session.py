@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from typing import NamedTuple, Self, TypeVar
 
@@ -12,12 +12,17 @@ import ibis.expr.types as ir
 import numpy as np
 import pandas as pd
 
+from scorecraft_sql.aggregates.idioms import always_cast
 from scorecraft_sql.model.errors import DataError, QueryError, first_lines
 from scorecraft_sql.stats.arrays import Floats
 from scorecraft_sql.warehouse.connection import engine_of
 
 MOST_ROWS = 250_000
 MOST_COLUMNS = 1000
+NO_TEMP_TABLES = (
+    "The engine refused a temp table, so each query read the source. The results are the same; "
+    "temp_tables=False skips the attempt."
+)
 T = TypeVar("T")
 
 
@@ -26,6 +31,8 @@ class Query(NamedTuple):
     sql: str
     rows: int
     seconds: float
+    dialect: str
+    """sqlglot's name for the language of `sql`."""
 
 
 class Session:
@@ -41,24 +48,30 @@ class Session:
         self.engine = engine_of(table)
         self.idioms = self.engine.idioms
         self.queries: list[Query] = []
-        self._temp_tables = temp_tables
+        self.notes: list[str] = []
+        self._temp_tables = temp_tables and self.engine.has_temp_tables
         self._on_query = on_query
         self._kept: dict[ops.Relation, ir.Table] = {}
+        self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
+        with engine_errors("Starting to read failed"):
+            self._cleanup.enter_context(self.engine.reading())
         return self
 
     def __exit__(self, *_: object) -> None:
-        for table in self._kept.values():
-            # A lost connection has taken its temp tables along, and its error is on its way up.
-            with suppress(Exception):
-                self.engine.drop_temp(table.get_name())
+        # A lost connection has taken its temp tables along, and its error is on its way up.
+        with suppress(Exception):
+            self._cleanup.close()
+
+    def statement(self, stage: str, aggregate: ir.Table, most_rows: int = MOST_ROWS) -> str:
+        return tagged(self.engine.compile(aggregate.limit(most_rows)), stage)
 
     def fetch(self, stage: str, aggregate: ir.Table, most_rows: int = MOST_ROWS) -> pd.DataFrame:
         """Run an aggregate, and return its first `most_rows` rows in no order."""
-        sql = self.engine.compile(aggregate.limit(most_rows))
+        sql = self.statement(stage, aggregate, most_rows)
         with self._recorded(stage, sql) as returned:
-            frame = self.engine.fetch(sql)
+            frame = self.engine.fetch(sql, aggregate.schema())
             returned.append(len(frame))
         if len(frame) == MOST_ROWS:
             raise DataError(
@@ -77,16 +90,21 @@ class Session:
 
     def keep(self, stage: str, rows: ir.Table) -> ir.Table:
         """Return the rows from a temp table where one is allowed, else as they are."""
-        if not self._temp_tables:
-            return rows
-        if rows.op() not in self._kept:
+        if self._temp_tables and rows.op() not in self._kept:
             name = f"scorecraft_{uuid.uuid4().hex[:16]}"
-            kept = ops.DatabaseTable(name, rows.schema(), self.engine.backend).to_expr()
-            self._kept[rows.op()] = kept
-            sql = self.engine.create_temp(name, self.engine.compile(_compact(rows)))
-            with self._recorded(stage, sql):
-                self.engine.execute(sql)
-        return self._kept[rows.op()]
+            sql = self.engine.create_temp(name, tagged(self.engine.compile(_compact(rows)), stage))
+            self._cleanup.callback(self.engine.drop_temp, name)
+            try:
+                with self._recorded(stage, sql):
+                    self.engine.execute(sql)
+                self._kept[rows.op()] = ops.DatabaseTable(
+                    name, rows.schema(), self.engine.backend
+                ).to_expr()
+            except QueryError:
+                # If the fault lies elsewhere than in the rights, the next query meets it too.
+                self._temp_tables = False
+                self.notes.append(NO_TEMP_TABLES)
+        return self._kept.get(rows.op(), rows)
 
     @contextmanager
     def _recorded(self, stage: str, sql: str) -> Iterator[list[int]]:
@@ -95,7 +113,13 @@ class Session:
         start = time.perf_counter()
         with engine_errors(f"The {stage} query failed", sql):
             yield returned
-        self.queries.append(Query(stage, sql, sum(returned), time.perf_counter() - start))
+        seconds = time.perf_counter() - start
+        self.queries.append(Query(stage, sql, sum(returned), seconds, self.engine.backend.dialect))
+
+
+def tagged(sql: str, stage: str) -> str:
+    """The comment goes last, because Snowflake's history drops a leading one."""
+    return f"{sql} /* scorecraft-sql: {stage} */"
 
 
 @contextmanager
@@ -118,4 +142,4 @@ def batches(items: list[T], size: int) -> Iterator[list[T]]:
 def _compact(rows: ir.Table) -> ir.Table:
     """Cast small integers, which ibis takes for one byte while an engine would store four."""
     small = [name for name, dtype in rows.schema().items() if dtype.is_int8()]
-    return rows.mutate({name: ops.Cast(rows[name], "int8").to_expr() for name in small})
+    return rows.mutate({name: always_cast(rows[name], "int8") for name in small})

@@ -11,13 +11,16 @@ import ibis.expr.types as ir
 import pandas as pd
 import pyarrow as pa
 
+from scorecraft_sql.emit.profile import load_profile
 from scorecraft_sql.model.bins import ColumnKind
 from scorecraft_sql.model.card import Source
 from scorecraft_sql.model.errors import ColumnError, ConfigError, first_lines, listing
-from scorecraft_sql.warehouse.connection import engine_of
-from scorecraft_sql.warehouse.embedded import Embedded, source_name
+from scorecraft_sql.warehouse.connection import engine_of, package_of
+from scorecraft_sql.warehouse.engines.embedded import Embedded, source_name
+from scorecraft_sql.warehouse.engines.spark import Spark
 from scorecraft_sql.warehouse.files import read_file
 from scorecraft_sql.warehouse.session import engine_errors
+from scorecraft_sql.warehouse.snapshots import name_parts
 
 
 def open_table(
@@ -31,6 +34,8 @@ def open_table(
     """An ibis table as it is; a file or frame through embedded DuckDB. See `files.read_file`."""
     if isinstance(data, ir.Table):
         return data
+    if is_spark_frame(data):
+        return Spark.table_of_frame(data)
     if isinstance(data, str | os.PathLike):
         return read_file(
             Embedded.start(threads), os.fspath(data), kinds or {}, unused=unused, once=once
@@ -42,6 +47,10 @@ def open_table(
     untyped = {field.name: "null" for field in columns.schema if pa.types.is_null(field.type)}
     schema = dict(backend.get_schema(name)) | untyped
     return ops.DatabaseTable(name, schema, backend).to_expr()
+
+
+def is_spark_frame(data: Any) -> bool:
+    return package_of(data) == "pyspark" and hasattr(type(data), "sparkSession")
 
 
 def describe(data: Any, table: ir.Table) -> Source:
@@ -58,8 +67,11 @@ def describe(data: Any, table: ir.Table) -> Source:
     relation = table.op()
     if not isinstance(relation, ops.DatabaseTable):
         return Source(description="a query", table=None, dialect=dialect)
-    parts = (relation.namespace.catalog, relation.namespace.database, relation.name)
-    name = ".".join(part for part in parts if part)
+    fold = load_profile(dialect).folded
+    name = ".".join(
+        part if part.isidentifier() and part == fold(part) else '"' + part.replace('"', '""') + '"'
+        for part in name_parts(relation)
+    )
     return Source(description=name, table=name, dialect=dialect)
 
 
@@ -74,7 +86,7 @@ def as_arrow(frame: Any) -> pa.Table:
     else:
         raise ConfigError(
             f"Cannot read data of type {type(frame).__name__}. Pass an ibis table, a pandas, "
-            "polars or Arrow table, or the path of a CSV, Parquet or xlsx file."
+            "polars or Arrow table, a Spark DataFrame, or the path of a CSV, Parquet or xlsx file."
         )
     if not names:
         raise ColumnError("The table has no columns. Pass one with a target and features.")
@@ -99,7 +111,7 @@ def as_frame(table: ir.Table) -> pd.DataFrame:
     engine = engine_of(table)
     sql = engine.compile(table)
     with engine_errors("Scoring the frame failed", sql):
-        return engine.fetch(sql)
+        return engine.fetch(sql, table.schema())
 
 
 def join_columns(**columns: Any) -> ir.Table:

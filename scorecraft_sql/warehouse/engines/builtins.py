@@ -1,6 +1,6 @@
 """Calls to an engine's own SQL functions, which ibis has no name for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from inspect import Parameter, Signature
 from typing import Any
@@ -32,3 +32,8 @@ def _declared(
     parameters = [Parameter(name, Parameter.POSITIONAL_OR_KEYWORD) for name in names]
     prototype.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     return declare(prototype, name=name, signature=(types, returns))
+
+
+def number_list(values: Sequence[float]) -> str:
+    """Doubles as text that reads back exactly."""
+    return ",".join(repr(float(value)) for value in values)

@@ -11,7 +11,7 @@ import duckdb
 import ibis
 from sqlglot import exp
 
-from scorecraft_sql.warehouse.duckdb_engine import DuckDB
+from scorecraft_sql.warehouse.engines.duckdb import DuckDB
 
 LEAST_MEMORY_MB, MEMORY_MB_A_THREAD = 1024, 256
 

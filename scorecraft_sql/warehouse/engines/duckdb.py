@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import ParseResult, unquote
 
 import ibis
 import ibis.expr.datatypes as dt
 import ibis.expr.types as ir
 import pandas as pd
 
-from scorecraft_sql.aggregates.idioms import Idioms
-from scorecraft_sql.warehouse.builtins import aggregate_function, function
-from scorecraft_sql.warehouse.engine import Engine
+from scorecraft_sql.aggregates.idioms import Idioms, cell_stride
+from scorecraft_sql.model.errors import QueryError
+from scorecraft_sql.warehouse.engines.base import Engine, Row
+from scorecraft_sql.warehouse.engines.builtins import aggregate_function, function, number_list
 
 
 class DuckDBIdioms(Idioms):
@@ -36,26 +40,49 @@ class DuckDBIdioms(Idioms):
             for name, cuts in edges.items()
         }
         groups = rows.group_by("holdout", "event").agg(n_rows=rows.count(), **histograms)
+        empty, length = ibis.literal("[0]").cast("array<int64>"), cell_stride(edges) - 1
         cells = []
-        for name, cuts in edges.items():
-            empty = ibis.literal(str([0] * (len(cuts) + 1))).cast("array<int64>")
+        for name in edges:
             sizes = function("map_values", dt.Array(dt.int64), groups[name]).fill_null(empty)
-            cells += [sizes, ibis.array([groups.n_rows - sizes.sums()])]
+            padded = function("list_resize", sizes.type(), sizes, ibis.literal(length))
+            cells += [padded, ibis.array([groups.n_rows - sizes.sums()])]
         lists = groups.select("holdout", "event", size=ibis.array(cells).flatten())
         counts = lists.unnest("size", offset="cell")
         return counts.mutate(size=counts["size"].cast("float64")).filter(lambda t: t["size"] > 0)
 
 
 class DuckDB(Engine):
-    dialect = "duckdb"
+    ibis_name = extra = "duckdb"
     idioms = DuckDBIdioms()
+    renames_in_place = True
 
-    def fetch(self, sql: str) -> pd.DataFrame:
+    @classmethod
+    def from_url(cls, url: ParseResult, options: Mapping[str, Any]) -> Self:
+        keys = dict(options)
+        read_only = str(keys.pop("read_only", "")).lower() in ("true", "1")
+        return cls(ibis.duckdb.connect(database_file(url), read_only=read_only, **keys))
+
+    @classmethod
+    def from_driver(cls, connection: Any) -> Self:
+        engine = super().from_driver(connection)
+        engine.backend._record_batch_readers_consumed = {}
+        return engine
+
+    def rows(self, sql: str) -> Sequence[Row]:
+        # A cursor would be another session, without this one's temp tables.
+        return self.backend.con.execute(sql).fetchall()
+
+    def fetch(self, sql: str, schema: ibis.Schema) -> pd.DataFrame:
         return self.backend.con.execute(sql).df()
 
-    def execute(self, sql: str) -> None:
-        self.backend.con.execute(sql)
+
+def database_file(url: ParseResult) -> str:
+    """The path in a URL. The driver would create a database that is not there."""
+    path = unquote(url.netloc + url.path) or ":memory:"
+    if path != ":memory:" and not Path(path).is_file():
+        raise QueryError(f"No database is at {path}. Check the path.")
+    return path
 
 
 def _doubles(values: Sequence[float]) -> ir.ArrayValue:
-    return ibis.literal(f"[{','.join(repr(float(v)) for v in values)}]").cast("array<float64>")
+    return ibis.literal(f"[{number_list(values)}]").cast("array<float64>")

@@ -1,0 +1,52 @@
+"""What a fit will ask of the engine, known from the schema alone."""
+
+from typing import NamedTuple
+
+import ibis.expr.types as ir
+
+from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.model.config import Config
+from scorecraft_sql.stages.census import MOST_GROUPS, Roles, census_query
+from scorecraft_sql.warehouse.session import Session
+
+NEWTON_PASSES = 5
+SIGN_CHECK_PASSES = 3
+
+
+class Step(NamedTuple):
+    call: str
+    stage: str
+    query: str
+    passes: int
+    when: str
+    sql: str | None = None
+
+
+def planned_steps(session: Session, table: ir.Table, roles: Roles, config: Config) -> list[Step]:
+    """Each later query is built from the answers to the earlier ones, so only the first has SQL."""
+    unused = {*roles.drop, *roles.columns}
+    kinds = [kind_of(dtype) for name, dtype in table.schema().items() if name not in unused]
+    numbers = kinds.count("number")
+    texts = len(kinds) - numbers - kinds.count(None)
+    is_random = not (roles.split_col or roles.date_col) and config.holdout_ratio > 0
+
+    def batches(columns: int) -> int:
+        return -(-columns // session.idioms.most_stacked)
+
+    first = session.statement("split", census_query(table, roles, session.idioms), MOST_GROUPS)
+    always, large = "always", "above 100,000 rows"
+    steps = [
+        Step("select", "split", "census of target, periods and weights", 1, always, first),
+        Step("select", "split", "hash buckets", 1 + bool(is_random and roles.group_col), large),
+        Step("select", "split", "sample sizes", int(is_random or bool(roles.weight_col)), always),
+        Step("select", "triage", "sketch of each column", batches(numbers + texts), always),
+        Step("select", "triage", "counts in numeric cells", batches(numbers), always),
+        Step("select", "triage", "counts by level", batches(texts), always),
+        Step(
+            "select", "triage", "duplicate check", int(config.check_duplicates), "if counts match"
+        ),
+        Step("select", "correlation", "sums of WOE by bin", 1, "if two variables pass"),
+        Step("scorecard", "fit", "Newton steps", NEWTON_PASSES, "usually"),
+        Step("scorecard", "validation", "ranked scores, and histograms", 2, always),
+    ]
+    return [step for step in steps if step.passes]

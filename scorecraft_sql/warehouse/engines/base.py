@@ -1,0 +1,122 @@
+"""What the gateway needs from an engine. The defaults suit a DB-API driver."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from importlib import import_module
+from typing import Any, ClassVar, Self
+from urllib.parse import ParseResult
+
+import ibis
+import ibis.expr.operations as ops
+import ibis.expr.types as ir
+import pandas as pd
+from ibis.backends import BaseBackend
+from ibis.expr.operations.udf import InputType
+from sqlglot import exp
+
+from scorecraft_sql.aggregates.idioms import Idioms
+from scorecraft_sql.model.errors import ConfigError
+
+Row = Sequence[Any]
+
+
+class Engine:
+    """An ibis backend, with its idioms and its way to run a statement."""
+
+    ibis_name: ClassVar[str]
+    extra: ClassVar[str]
+    """The install extra that brings the driver."""
+    idioms: ClassVar[Idioms] = Idioms()
+    has_temp_tables: ClassVar[bool] = True
+    renames_in_place: ClassVar[bool] = False
+    """Whether RENAME TO takes a bare name, and keeps the table in its schema."""
+
+    def __init__(self, backend: BaseBackend) -> None:
+        self.backend = backend
+
+    @property
+    def dialect(self) -> str:
+        """The scoring dialect that this engine speaks."""
+        return self.extra
+
+    @classmethod
+    def backend_class(cls) -> Any:
+        try:
+            backend = import_module(f"ibis.backends.{cls.ibis_name}").Backend
+        except ImportError as error:
+            raise ConfigError(
+                f"The driver for {cls.extra} is missing ({error.name}). "
+                f'Install it with: pip install "scorecraft-sql[{cls.extra}]"'
+            ) from None
+        backend.register_options()
+        return backend
+
+    @classmethod
+    def from_url(cls, url: ParseResult, options: Mapping[str, Any]) -> Self:
+        return cls(cls.backend_class()()._from_url(url, **options))
+
+    @classmethod
+    def from_driver(cls, connection: Any) -> Self:
+        """Wrap the caller's connection. ibis would alter its session, or create objects."""
+        backend = cls.backend_class()(connection_id=id(connection))
+        backend.con, backend._can_reconnect = connection, False
+        return cls(backend)
+
+    def compile(self, expression: ir.Table) -> str:
+        return self.tree(expression).sql(dialect=self.backend.dialect, copy=False)
+
+    def tree(self, expression: ir.Table) -> exp.Expr:
+        nodes = expression.op().find((ops.InMemoryTable, ops.ScalarUDF))
+        if any(getattr(node, "__input_type__", None) != InputType.BUILTIN for node in nodes):
+            # What the user's own expression reads or calls must be registered.
+            self.backend._run_pre_execute_hooks(expression)
+        return self.backend.compiler.to_sqlglot(expression)
+
+    def quoted(self, parts: Sequence[str]) -> str:
+        identifiers = (exp.to_identifier(part, quoted=True) for part in parts)
+        return ".".join(identifier.sql(self.backend.dialect) for identifier in identifiers)
+
+    def schema_of(self, select: str) -> ibis.Schema:
+        """Reads no row and creates nothing."""
+        return self.backend._get_schema_using_query(select)
+
+    def table(self, parts: Sequence[str]) -> ir.Table:
+        """By the catalog's own spelling."""
+        *_, catalog, database, name = None, None, *parts
+        namespace = ops.Namespace(catalog=catalog, database=database)
+        return ops.DatabaseTable(name, self._table_schema(parts), self.backend, namespace).to_expr()
+
+    def _table_schema(self, parts: Sequence[str]) -> ibis.Schema:
+        return self.schema_of(f"SELECT * FROM {self.quoted(parts)}")
+
+    def rows(self, sql: str) -> Sequence[Row]:
+        """Run a statement. Ctrl-C must cancel it in the engine."""
+        with closing(self.backend.con.cursor()) as cursor:
+            cursor.execute(sql)
+            return cursor.fetchall() if cursor.description else []
+
+    def fetch(self, sql: str, schema: ibis.Schema) -> pd.DataFrame:
+        """Drivers give decimals, integers and doubles as they please; all become doubles."""
+        rows = [tuple(row) for row in self.rows(sql)]
+        frame = pd.DataFrame(rows, columns=schema.names, dtype=object)
+        return frame.astype({name: float for name, dtype in schema.items() if dtype.is_numeric()})
+
+    def execute(self, sql: str) -> None:
+        """Run a statement that returns nothing. Outside `reading`, its effect lasts."""
+        self.rows(sql)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Spans one call's queries: a transaction, where that gives them one snapshot."""
+        yield
+
+    def snapshot_clause(self, table: str) -> str | None:
+        """What follows a table's name to read it as it is now, even in a later call."""
+        return None
+
+    def create_temp(self, name: str, select: str) -> str:
+        """The statement that stores a query's rows under a name, for this session only."""
+        return f"CREATE TEMPORARY TABLE {self.quoted([name])} AS {select}"
+
+    def drop_temp(self, name: str) -> None:
+        self.execute(f"DROP TABLE IF EXISTS {self.quoted([name])}")

@@ -1,0 +1,86 @@
+"""MySQL 8 and MariaDB 10.4 or later, through mysqlclient."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+
+import ibis
+import ibis.expr.datatypes as dt
+import ibis.expr.types as ir
+import pandas as pd
+
+from scorecraft_sql.aggregates.idioms import RowStoreIdioms, always_cast
+from scorecraft_sql.warehouse.engines.base import Engine, Row
+from scorecraft_sql.warehouse.engines.builtins import function
+
+
+class MySQLIdioms(RowStoreIdioms):
+    def text(self, column: ir.Column) -> ir.StringColumn:
+        # As UTF-8 bytes: every collation that both servers share merges "a" with "a ".
+        return function(
+            "unhex", dt.string, function("hex", dt.string, always_cast(column, "string"))
+        )
+
+    def label(self, text: str) -> ir.StringScalar:
+        # Whether a backslash escapes depends on sql_mode.
+        if "\\" not in text:
+            return ibis.literal(text)
+        return always_cast(
+            function("unhex", dt.string, ibis.literal(text.encode().hex())), "string"
+        )
+
+    def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
+        digest = function("sha2", dt.string, self.joined(columns, seed), ibis.literal(256))
+        return function(
+            "conv", dt.string, digest.left(15), ibis.literal(16), ibis.literal(10)
+        ).cast("int64")
+
+
+class MySQL(Engine):
+    ibis_name = extra = "mysql"
+    idioms = MySQLIdioms()
+
+    @property
+    def dialect(self) -> str:
+        return "mariadb" if "MariaDB" in self.backend.con.get_server_info() else "mysql"
+
+    def _table_schema(self, parts: Sequence[str]) -> ibis.Schema:
+        # A result set's metadata shows text with a binary collation as bytes; DESCRIBE does not.
+        mapper = self.backend.compiler.type_mapper
+        columns = self.rows(f"DESCRIBE {self.quoted(parts)}")
+        return ibis.schema([(name, mapper.from_string(dtype)) for name, dtype, *_ in columns])
+
+    def fetch(self, sql: str, schema: ibis.Schema) -> pd.DataFrame:
+        frame = super().fetch(sql, schema)
+        for name in (name for name, dtype in schema.items() if dtype.is_string()):
+            frame[name] = frame[name].map(lambda v: v.decode() if isinstance(v, bytes) else v)
+        return frame
+
+    def rows(self, sql: str) -> Sequence[Row]:
+        """The driver blocks in C, so it runs in a thread while this one listens for Ctrl-C."""
+        thread_id = self.backend.con.thread_id()
+        with ThreadPoolExecutor(1) as worker:
+            try:
+                return worker.submit(super().rows, sql).result()
+            except KeyboardInterrupt:
+                if self.backend._can_reconnect:
+                    other = self.backend.connect(
+                        *self.backend._con_args, **self.backend._con_kwargs
+                    )
+                    with closing(other.con):
+                        other.con.query(f"KILL QUERY {thread_id}")
+                raise
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        if not self.backend.con.get_autocommit():
+            yield
+            return
+        self.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT")
+        try:
+            yield
+        finally:
+            self.execute("COMMIT")
+
+    def drop_temp(self, name: str) -> None:
+        self.execute(f"DROP TEMPORARY TABLE IF EXISTS {self.quoted([name])}")

@@ -1,0 +1,111 @@
+"""PostgreSQL 14 or later, through psycopg 3."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import ibis
+import ibis.expr.datatypes as dt
+import ibis.expr.types as ir
+
+from scorecraft_sql.aggregates.idioms import HASH_RANGE, Idioms, always_cast, limited
+from scorecraft_sql.warehouse.engines.base import Engine, Row
+from scorecraft_sql.warehouse.engines.builtins import function, number_list
+
+_TYPE_NAMES = """
+    SELECT oid::int8,
+        CASE WHEN typcategory IN ('E', 'S') THEN 'text' ELSE format_type(oid, NULL) END
+    FROM pg_type WHERE oid = ANY(%s)
+"""
+_SETTINGS = """
+    SET LOCAL jit = off;                -- compiling hundreds of sums takes longer than running them
+    SET LOCAL enable_sort = off;        -- groups are few, which the planner cannot know
+    SET LOCAL work_mem = '64MB';
+    SET LOCAL extra_float_digits = 3
+"""
+
+
+class PostgresIdioms(Idioms):
+    def text(self, column: ir.Column) -> ir.StringColumn:
+        # Enums, citext and padded CHAR each compare in their own way.
+        return always_cast(column, "string")
+
+    def lookup(self, values: Sequence[float], position: ir.IntegerValue) -> ir.FloatingValue:
+        return _doubles(values)[position]
+
+    def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
+        combined = function(
+            "hash_record_extended",
+            dt.int64,
+            function("row", dt.int64, *columns),
+            ibis.literal(seed),
+        )
+        return (
+            function("hashint8extended", dt.int64, combined, ibis.literal(seed)) % HASH_RANGE
+        ).abs()
+
+    def fenced(self, table: ir.Table) -> ir.Table:
+        # Otherwise a computed column is inlined into each of its uses.
+        return limited(table)
+
+    def stack(
+        self, table: ir.Table, carried: Sequence[str], **slots: Mapping[int, str]
+    ) -> ir.Table:
+        """UNNESTs in one select list advance together, which costs far less than a join."""
+        variables = sorted({i for columns in slots.values() for i in columns})
+
+        def array(columns: Mapping[int, str]) -> ir.ArrayValue:
+            absent = ibis.null(table[next(iter(columns.values()))].type())
+            return ibis.array([table[columns[i]] if i in columns else absent for i in variables])
+
+        unnested = {slot: array(columns).unnest() for slot, columns in slots.items()}
+        return table.select(*carried, variable=ibis.literal(variables).unnest(), **unnested)
+
+    def stack_cells(
+        self, rows: ir.Table, carried: Sequence[str], edges: Mapping[str, Sequence[float]]
+    ) -> ir.Table:
+        # An unused UNNEST of variable numbers would still be run.
+        return rows.select(*carried, cell=ibis.array(self.cell_numbers(rows, edges)).unnest())
+
+    def bucket(self, value: ir.FloatingValue, edges: Sequence[float]) -> ir.IntegerValue:
+        # WIDTH_BUCKET closes on the left, so both sides are mirrored.
+        mirrored = _doubles([-edge for edge in reversed(edges)])
+        return len(edges) - function("width_bucket", dt.int32, -value, mirrored)
+
+
+class Postgres(Engine):
+    ibis_name = extra = "postgres"
+    idioms = PostgresIdioms()
+    renames_in_place = True
+
+    def schema_of(self, select: str) -> ibis.Schema:
+        """ibis would create a temp view, which a role without TEMP may not."""
+        connection = self.backend.con
+        with connection.transaction(), connection.cursor() as cursor:
+            columns = cursor.execute(f"SELECT * FROM (\n{select}\n) AS q LIMIT 0").description
+            names = dict(cursor.execute(_TYPE_NAMES, [[c.type_code for c in columns]]).fetchall())
+        mapper = self.backend.compiler.type_mapper
+        return ibis.schema([(c.name, mapper.from_string(names[c.type_code])) for c in columns])
+
+    def rows(self, sql: str) -> Sequence[Row]:
+        # The savepoint keeps a refused statement from aborting the caller's transaction.
+        # psycopg itself cancels the query on Ctrl-C.
+        with self.backend.con.transaction():
+            return super().rows(sql)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """The rollback at the end undoes these settings."""
+        connection = self.backend.con
+        was_idle = connection.info.transaction_status.name == "IDLE"
+        with connection.transaction(force_rollback=True):
+            if was_idle:
+                connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            connection.execute(_SETTINGS)
+            yield
+
+    def create_temp(self, name: str, select: str) -> str:
+        return f"{super().create_temp(name, select)}; ANALYZE {self.quoted([name])}"
+
+
+def _doubles(values: Sequence[float]) -> ir.ArrayValue:
+    return ibis.literal(f"{{{number_list(values)}}}").cast("array<float64>")

@@ -1,0 +1,72 @@
+"""Snowflake, through its connector, which aborts a running query on Ctrl-C by itself."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from typing import Any, Self
+from urllib.parse import ParseResult, unquote
+
+import ibis
+import ibis.expr.datatypes as dt
+import ibis.expr.types as ir
+
+from scorecraft_sql.aggregates.idioms import HASH_RANGE, Idioms
+from scorecraft_sql.warehouse.engines.base import Engine
+from scorecraft_sql.warehouse.engines.builtins import function
+
+
+class SnowflakeIdioms(Idioms):
+    most_edges = 10_000
+
+    def number(self, column: ir.Column) -> ir.FloatingColumn:
+        # NUMBER holds no NaN.
+        return super().number(column) if column.type().is_floating() else column.cast("float64")
+
+    def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
+        return (function("hash", dt.int64, ibis.literal(seed), *columns) % HASH_RANGE).abs()
+
+
+class Snowflake(Engine):
+    ibis_name = extra = "snowflake"
+    idioms = SnowflakeIdioms()
+    # Creating one is DDL, which would commit the caller's open transaction.
+    has_temp_tables = False
+
+    @classmethod
+    def from_url(cls, url: ParseResult, options: Mapping[str, Any]) -> Self:
+        """ibis's own connect would create a database of functions."""
+        cls.backend_class()
+        from snowflake import connector
+
+        database, _, schema = url.path[1:].partition("/")
+        parts = {
+            "account": url.hostname,
+            "user": url.username,
+            "password": url.password,
+            "database": database,
+            "schema": schema,
+        }
+        found = {key: unquote(value) for key, value in parts.items() if value}
+        return cls.from_driver(connector.connect(**found | dict(options)))
+
+    def schema_of(self, select: str) -> ibis.Schema:
+        from snowflake.connector.constants import FIELD_ID_TO_NAME
+
+        with closing(self.backend.con.cursor()) as cursor:
+            columns = cursor.describe(select)
+        return ibis.schema([(c.name, _type(FIELD_ID_TO_NAME[c.type_code], c)) for c in columns])
+
+    def snapshot_clause(self, table: str) -> str:
+        # Refused for a view, and for a table that keeps no history.
+        self.rows(f"SELECT 1 FROM {table} AT(OFFSET => -60) LIMIT 0")
+        [(now,)] = self.rows("SELECT DATE_PART(EPOCH_NANOSECOND, CURRENT_TIMESTAMP())")
+        return f"AT(TIMESTAMP => TO_TIMESTAMP_LTZ({int(now)}, 9))"
+
+
+def _type(name: str, column: Any) -> dt.DataType:
+    if name == "FIXED":
+        return dt.Decimal(column.precision, column.scale) if column.scale else dt.int64
+    if name.startswith("TIMESTAMP"):
+        return dt.timestamp
+    return {"REAL": dt.float64, "TEXT": dt.string, "BOOLEAN": dt.boolean, "DATE": dt.date}.get(
+        name, dt.unknown
+    )

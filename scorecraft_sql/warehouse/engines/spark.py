@@ -1,0 +1,165 @@
+"""Spark, classic or Connect. Only `session.sql` is used, so it suits a serverless notebook."""
+
+import math
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, Self
+from urllib.parse import ParseResult
+
+import ibis
+import ibis.expr.datatypes as dt
+import ibis.expr.operations as ops
+import ibis.expr.types as ir
+
+from scorecraft_sql.aggregates.idioms import (
+    HASH_RANGE,
+    Idioms,
+    always_cast,
+    as_flag,
+    cell_stride,
+)
+from scorecraft_sql.warehouse.engines.base import Engine, Row
+from scorecraft_sql.warehouse.engines.builtins import function, number_list
+
+
+class SparkIdioms(Idioms):
+    def text(self, column: ir.Column) -> ir.StringColumn:
+        # The cast drops a column's collation.
+        return always_cast(column, "string")
+
+    def label(self, text: str) -> ir.StringScalar:
+        # Spark would replace ${name} with a setting, even inside a literal.
+        first, *rest = text.split("${")
+        return (
+            ibis.literal(first).concat(*(p for part in rest for p in ("$", "{" + part)))
+            if rest
+            else ibis.literal(text)
+        )
+
+    def lookup(self, values: Sequence[float], position: ir.IntegerValue) -> ir.FloatingValue:
+        texts = ibis.literal(number_list(values).replace("inf", "Infinity")).split(",")
+        return function("get", dt.float64, texts.cast("array<float64>"), position)
+
+    def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
+        return (function("xxhash64", dt.int64, ibis.literal(seed), *columns) % HASH_RANGE).abs()
+
+    def stack(
+        self, table: ir.Table, carried: Sequence[str], **slots: Mapping[int, str]
+    ) -> ir.Table:
+        """EXPLODE, because a CASE over the columns would cost their number squared."""
+        if len(slots) == 1:
+            [(slot, columns)] = slots.items()
+            values = ibis.array([table[name] for name in columns.values()])
+            return table.select(*carried, **{slot: values}).unnest(slot, offset="variable")
+        absent = {
+            slot: ibis.null(table[next(iter(c.values()))].type()) for slot, c in slots.items()
+        }
+        entries = [
+            ibis.struct(
+                {"variable": ibis.literal(i, "int32")}
+                | {slot: table[c[i]] if i in c else absent[slot] for slot, c in slots.items()}
+            )
+            for i in sorted({i for columns in slots.values() for i in columns})
+        ]
+        return table.select(*carried, entry=ibis.array(entries).unnest()).unpack("entry")
+
+    def stack_cells(
+        self, rows: ir.Table, carried: Sequence[str], edges: Mapping[str, Sequence[float]]
+    ) -> ir.Table:
+        """One search for all columns, down a tree that is kept as an array a level.
+
+        A CASE tree for each column would take Spark too long to plan on a wide table.
+        """
+        stride = cell_stride(edges)
+        padded = [[*cuts, *[math.inf] * (stride - 1 - len(cuts))] for cuts in edges.values()]
+        stacked = self.stack(rows, carried, amount=dict(enumerate(edges)))
+        stacked = stacked.mutate(cell=stacked.variable)
+        width = stride
+        while width > 1:
+            level = [edge for cuts in padded for edge in cuts[width // 2 - 1 :: width]]
+            goes_left = stacked.amount <= self.lookup(level, stacked.cell)
+            stacked = stacked.mutate(cell=stacked.cell * 2 + 1 - as_flag(goes_left))
+            width //= 2
+        return stacked
+
+
+class DeltaReader(Engine):
+    """What Spark and the Databricks connector share."""
+
+    idioms = SparkIdioms()
+    has_temp_tables = False
+
+    def snapshot_clause(self, table: str) -> str:
+        [(version, *_)] = self.rows(f"DESCRIBE HISTORY {table} LIMIT 1")
+        return f"VERSION AS OF {int(version)}"
+
+
+class Spark(DeltaReader):
+    ibis_name, extra = "pyspark", "spark"
+
+    @classmethod
+    def from_url(cls, url: ParseResult, options: Mapping[str, Any]) -> Self:
+        cls.backend_class()
+        from pyspark.sql import SparkSession
+
+        builder = SparkSession.builder
+        if url.scheme == "sc":
+            builder = builder.remote(url.geturl())
+        elif url.path[1:]:
+            builder = builder.config("spark.sql.warehouse.dir", url.path)
+        return cls.from_driver(builder.config(map=dict(options)).getOrCreate())
+
+    @classmethod
+    def from_driver(cls, connection: Any) -> Self:
+        backend = cls.backend_class()(connection_id=id(connection))
+        backend._session, backend._mode, backend._can_reconnect = connection, "batch", False
+        return cls(backend)
+
+    @classmethod
+    def table_of_frame(cls, frame: Any) -> ir.Table:
+        """The frame stays on its backend and is passed to each query, so no view is created."""
+        from ibis.backends.pyspark.datatypes import PySparkType
+
+        backend, name = cls.from_driver(frame.sparkSession).backend, f"frame_{uuid.uuid4().hex[:8]}"
+        backend.scorecraft_frames = {name: frame}
+        schema = ibis.schema(PySparkType.to_ibis(frame.schema).fields)
+        return ops.DatabaseTable(name, schema, backend).to_expr()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """The JVM never compiles a method of over 8,000 bytes, so Spark is asked to split them."""
+        conf, key = self.backend._session.conf, "spark.sql.codegen.hugeMethodLimit"
+        with ExitStack() as restore:
+            # A serverless session refuses the setting, and its engine has no use for it.
+            with suppress(Exception):
+                before = conf.get(key, None)
+                conf.set(key, "8000")
+                restore.callback(
+                    lambda: conf.unset(key) if before is None else conf.set(key, before)
+                )
+            yield
+
+    def frame(self, sql: str) -> Any:
+        """A query as a lazy Spark DataFrame."""
+        frames = getattr(self.backend, "scorecraft_frames", {})
+        if frames:
+            sql = sql.replace("{", "{{").replace("}", "}}")
+        for name in frames:
+            sql = sql.replace(f"`{name}`", f"{{{name}}}")
+        return self.backend._session.sql(sql, **frames)
+
+    def rows(self, sql: str) -> Sequence[Row]:
+        session = self.backend._session
+        if not any(".connect." in kind.__module__ for kind in type(session).__mro__):
+            # A classic session cancels its jobs on Ctrl-C by itself.
+            return self.frame(sql).collect()
+        tag = f"scorecraft-sql-{uuid.uuid4().hex}"
+        session.addTag(tag)
+        try:
+            return self.frame(sql).collect()
+        except KeyboardInterrupt:
+            session.interruptTag(tag)
+            raise
+        finally:
+            session.removeTag(tag)

@@ -1,0 +1,94 @@
+"""SQLite, through the standard library."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+from urllib.parse import ParseResult
+
+import ibis
+import ibis.expr.datatypes as dt
+import ibis.expr.types as ir
+from ibis.backends import BaseBackend
+from sqlglot import exp
+from sqlglot.optimizer.eliminate_subqueries import eliminate_subqueries
+
+from scorecraft_sql.aggregates.idioms import HASH_RANGE, RowStoreIdioms
+from scorecraft_sql.warehouse.engines.base import Engine, Row
+from scorecraft_sql.warehouse.engines.builtins import function
+from scorecraft_sql.warehouse.engines.duckdb import database_file
+
+STEPS_BETWEEN_SIGNAL_CHECKS = 1_000_000
+MOST_ARGUMENTS = 100
+
+
+class SQLiteIdioms(RowStoreIdioms):
+    def text(self, column: ir.Column) -> ir.StringColumn:
+        # An expression has no column collation, such as NOCASE.
+        return column.cast("string").concat("")
+
+    def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
+        hashed = ibis.literal(seed)
+        for start in range(0, len(columns), MOST_ARGUMENTS):
+            part = columns[start : start + MOST_ARGUMENTS]
+            hashed = function("scorecraft_hash", dt.int64, hashed, *part)
+        return hashed
+
+
+class SQLite(Engine):
+    ibis_name = extra = "sqlite"
+    idioms = SQLiteIdioms()
+    renames_in_place = True
+
+    def __init__(self, backend: BaseBackend) -> None:
+        super().__init__(backend)
+        backend.con.create_function("scorecraft_hash", -1, _hash, deterministic=True)
+
+    @classmethod
+    def from_url(cls, url: ParseResult, options: Mapping[str, Any]) -> Self:
+        return cls.from_driver(sqlite3.connect(database_file(url), **options))
+
+    @classmethod
+    def from_driver(cls, connection: Any) -> Self:
+        from ibis.backends.sqlite.udf import register_all
+
+        register_all(connection)
+        engine = super().from_driver(connection)
+        engine.backend._type_map = {}
+        return engine
+
+    def tree(self, expression: ir.Table) -> exp.Expr:
+        """The parser overflows on deeply nested subqueries, but not on a chain of CTEs."""
+        return eliminate_subqueries(super().tree(expression))
+
+    def _table_schema(self, parts: Sequence[str]) -> ibis.Schema:
+        # ibis's own look-up commits, which would end the caller's transaction.
+        return self.backend._inspect_schema(self.backend.con.cursor(), parts[-1], *parts[:-1])
+
+    def rows(self, sql: str) -> Sequence[Row]:
+        # Python sees Ctrl-C only while its own code runs. An error in the handler stops the query.
+        self.backend.con.set_progress_handler(lambda: None, STEPS_BETWEEN_SIGNAL_CHECKS)
+        try:
+            return super().rows(sql)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
+                raise KeyboardInterrupt from None
+            raise
+        finally:
+            self.backend.con.set_progress_handler(None, 0)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        self.execute("SAVEPOINT scorecraft")
+        try:
+            yield
+        finally:
+            if self.backend.con.in_transaction:
+                self.execute("RELEASE scorecraft")
+
+
+def _hash(*values: object) -> int:
+    return (
+        int.from_bytes(hashlib.blake2b(repr(values).encode(), digest_size=8).digest()) % HASH_RANGE
+    )

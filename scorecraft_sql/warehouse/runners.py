@@ -1,0 +1,106 @@
+"""Running an emitted script, also on an engine that can score but not fit."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from ibis.backends import BaseBackend
+
+from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.model.bins import ColumnKind
+from scorecraft_sql.model.errors import ConfigError, QueryError
+from scorecraft_sql.model.names import table_parts
+from scorecraft_sql.warehouse.connection import SCHEMES, connect, without_secrets
+from scorecraft_sql.warehouse.engines.base import Row
+
+ColumnTypes = dict[str, tuple[str, ColumnKind | None]]
+"""Each column's type as the engine names it, and as a card would take it."""
+
+_SCORING_ONLY = {"mssql": "sqlserver", "oracle": "oracle", "hive": "hive", "redshift": "redshift"}
+
+
+@dataclass(frozen=True)
+class Runner:
+    dialect: str
+    rows: Callable[[str], Sequence[Row]]
+    column_types: Callable[[str], ColumnTypes]
+
+
+def runner_for(target: Any) -> Runner:
+    """Through SQLAlchemy for its engines and for URLs that `connect` does not know; else ibis."""
+    if isinstance(target, BaseBackend) and target.name in _SCORING_ONLY:
+        return Runner(
+            _SCORING_ONLY[target.name],
+            lambda sql: target.raw_sql(sql).fetchall(),
+            lambda name: _ibis_types(_ibis_table(target, name)),
+        )
+    is_url = isinstance(target, str) or hasattr(target, "render_as_string")
+    if is_url and str(target).partition(":")[0].partition("+")[0] not in SCHEMES:
+        target = _sqlalchemy_engine(target)
+    if hasattr(target, "raw_connection"):
+        return _sqlalchemy_runner(target)
+    connection = connect(target)
+    engine = connection.engine
+    return Runner(engine.dialect, engine.rows, lambda name: _ibis_types(connection.table(name)))
+
+
+def _ibis_table(backend: BaseBackend, name: str) -> Any:
+    *namespace, table = (part.text for part in table_parts(name))
+    return backend.table(table, database=".".join(namespace) or None)
+
+
+def _ibis_types(table: Any) -> ColumnTypes:
+    return {name: (str(dtype), kind_of(dtype)) for name, dtype in table.schema().items()}
+
+
+def _sqlalchemy_engine(url: Any) -> Any:
+    import sqlalchemy  # Slow to import, and only this needs it.
+
+    try:
+        return sqlalchemy.create_engine(url)
+    except (sqlalchemy.exc.SQLAlchemyError, ImportError, ValueError) as error:
+        message = without_secrets(error, str(url), {})
+    raise ConfigError(
+        f"Cannot use that URL: {message}. Check it, and install its SQLAlchemy driver."
+    )
+
+
+def _sqlalchemy_runner(pool: Any) -> Runner:
+    import sqlalchemy
+
+    try:
+        pool.connect().close()
+    except sqlalchemy.exc.SQLAlchemyError as error:
+        message = without_secrets(error, pool.url.render_as_string(hide_password=False), {})
+        raise QueryError(f"Cannot connect to {pool.name}: {message}") from None
+
+    def rows(sql: str) -> Sequence[Row]:
+        # Straight to the driver, so that a % or a colon in a level is no parameter.
+        with closing(pool.raw_connection()) as connection, closing(connection.cursor()) as cursor:
+            cursor.execute(sql)
+            return cursor.fetchall()
+
+    def column_types(name: str) -> ColumnTypes:
+        *schema, table = (part.text for part in table_parts(name))
+        types = sqlalchemy.types
+        kinds: dict[Any, ColumnKind] = {
+            types.Boolean: "boolean",
+            (types.Integer, types.Numeric, types.Float): "number",
+            types.String: "text",
+        }
+        columns = sqlalchemy.inspect(pool).get_columns(table, ".".join(schema) or None)
+        # SQLAlchemy shows the upper-case names of Oracle and Snowflake in lower case.
+        spelled = pool.dialect.denormalize_name if pool.dialect.requires_name_normalize else str
+        return {
+            spelled(column["name"]): (
+                type(column["type"]).__name__,
+                next(
+                    (kind for cls, kind in kinds.items() if isinstance(column["type"], cls)), None
+                ),
+            )
+            for column in columns
+        }
+
+    name = "mariadb" if getattr(pool.dialect, "is_mariadb", False) else pool.name
+    return Runner((_SCORING_ONLY | {"postgresql": "postgres"}).get(name, name), rows, column_types)

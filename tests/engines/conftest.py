@@ -1,0 +1,41 @@
+import pytest
+
+from tests.engines import engines
+from tests.engines.cards import awkward_rows, fit_awkward
+
+
+@pytest.fixture(scope="session")
+def engine_named(tmp_path_factory):
+    """Starts each engine on first use, and stops them all at the end."""
+    started = {}
+
+    def get(name):
+        makers = {
+            "duckdb": engines.DuckDB,
+            "sqlite": engines.SQLite,
+            "postgres": engines.Postgres,
+            "redshift": lambda: get("postgres"),
+            "mysql": lambda: engines.MySQL("SCORECRAFT_MYSQL"),
+            "mariadb": lambda: engines.MySQL("SCORECRAFT_MARIADB"),
+            "snowflake": engines.Snowflake,
+            "spark": lambda: engines.Spark.classic(tmp_path_factory.mktemp(name)),
+            "spark connect": engines.Spark.connect,
+            "databricks": lambda: engines.Databricks(get("spark")),
+            "bigquery": engines.BigQuery,
+        }
+        if name not in started:
+            make = makers.get(name, lambda: engines.Jvm(name, tmp_path_factory.mktemp(name)))
+            started[name] = make()
+        return started[name]
+
+    yield get
+    for engine in started.values():
+        if isinstance(engine, engines.Jvm):
+            engine.driver.communicate()
+        elif isinstance(engine, engines.DbApi):
+            engine.driver.close()
+
+
+@pytest.fixture(scope="session")
+def awkward_card():
+    return fit_awkward(awkward_rows())

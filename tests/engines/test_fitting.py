@@ -1,0 +1,105 @@
+"""The same table gives the same card on every engine."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import scorecraft_sql as scr
+from tests.engines.cards import awkward_rows, fit_awkward
+from tests.support.tables import correlated
+
+ENGINES = [
+    "duckdb", "sqlite", "postgres", "mysql", "mariadb", "spark", "spark connect", "databricks",
+    "snowflake", "bigquery",
+]  # fmt: skip
+LARGE = ["sqlite", "postgres", "mariadb", "spark connect", "snowflake"]
+
+
+def table_on(engine, name, frame):
+    engine.load(name, frame)
+    return scr.connect(engine.driver).table(name)
+
+
+def assert_same_card(card, expected):
+    """Names may differ in case, as the catalog folds them."""
+    ours, theirs = (c.points.drop(columns=["variable", "column"]) for c in (card, expected))
+    assert [name.lower() for name in card.features] == [name.lower() for name in expected.features]
+    pd.testing.assert_frame_equal(ours, theirs, rtol=0, atol=1e-7)
+    assert card.base_points == expected.base_points
+    assert card.gains.n.tolist() == expected.gains.n.tolist()
+    np.testing.assert_allclose(
+        card.metrics[["auc", "ks"]], expected.metrics[["auc", "ks"]], atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_automatic_bins_and_points_equal_the_embedded_engines(engine_named, name):
+    loans = scr.demo(1200 if name == "bigquery" else 3000)
+    if name in ("sqlite", "bigquery"):
+        loans["ref_date"] = loans.ref_date.dt.strftime("%Y-%m-%d")
+
+    def fit(data):
+        return scr.scorecard(scr.select(data, "default", drop=["id", "churn"], date_col="ref_date"))
+
+    card, expected = fit(table_on(engine_named(name), "loans", loans)), fit(loans)
+
+    assert_same_card(card, expected)
+    assert card.funnel.exit_stage.tolist() == expected.funnel.exit_stage.tolist()
+    assert card.queries.sql.str.contains(r"/\* scorecraft-sql: \w+ \*/").all()
+    assert f"| {name.removesuffix(' connect')} |" in card.sql()
+    assert card.queries_script().count("-- ") >= len(card.queries)
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_awkward_levels_and_cuts_are_counted_and_scored_alike(engine_named, awkward_card, name):
+    engine, rows = engine_named(name), awkward_rows()
+    if name in ("mysql", "mariadb"):
+        # Their BOOLEAN is a small integer.
+        rows = rows.astype({"is_new": "Int64"})
+        awkward_card = fit_awkward(rows)
+    table = table_on(engine, "awkward", rows)
+
+    card = fit_awkward(table)
+
+    assert_same_card(card, awkward_card)
+    expected = awkward_card.apply(rows).score_points.tolist()
+    lazy = card.apply(table, keep_columns=["id"])
+    assert [
+        row[-1]
+        for row in sorted(
+            engine.run(scr.connect(table).engine.compile(lazy).replace("`bank`.`risk`.", ""))
+        )
+    ] == expected
+    assert scr.verify(card, engine.driver).ok
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_a_weighted_random_split_is_stratified_and_repeats(engine_named, name):
+    rows = correlated(1000, columns=2).drop(columns="held").assign(w=lambda t: 1 + t.index % 3 / 7)
+    table = table_on(engine_named(name), "weighted", rows)
+    selection = scr.select(table, "y", weight_col="w")
+    card = scr.scorecard(selection)
+    assert card.metrics.rows.tolist() == [
+        sum(int(0.7 * n + 1e-9) for n in rows.y.value_counts()),
+        1000 - card.metrics.rows[0],
+    ]
+    assert card.metrics.n.sum() == pytest.approx(rows.w.sum())
+    assert scr.split(table, "y", weight_col="w").samples.equals(selection.split.samples)
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_the_large_table_path_counts_every_row(engine_named, name):
+    rows = correlated(230_000, columns=2)
+    card = scr.scorecard(
+        scr.select(table_on(engine_named(name), "large", rows), "y", split_col="held")
+    )
+
+    bins = {
+        v: b.upper.dropna().tolist()[:-1]
+        for v, b in card.points.groupby("variable")
+        if b.upper.notna().any()
+    }
+    expected = scr.scorecard(scr.select(rows, "y", split_col="held", bins=bins), card.features)
+    assert card.points.count_train.tolist() == expected.points.count_train.tolist()
+    np.testing.assert_allclose(card.coefficients.coef, expected.coefficients.coef, atol=1e-6)
+    assert len(card.queries) <= 16
