@@ -45,7 +45,7 @@ def fitting_rows(
     """The usable rows, marked."""
     values = {alias_of(table, name): feature_value(table[name], idioms) for name in features}
     rows = _marked(table, rule, values, idioms, keep_unusable=False)
-    return rows.select(*marks_of(rows), *values)
+    return rows.select(*values, *marks_of(rows))
 
 
 def labelled_rows(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.Table:
@@ -157,7 +157,8 @@ def _hashed(
         marks["row_key"] = idioms.hash(hashed, rule.seed)
     if rule.group_col:
         marks["lot"] = idioms.hash([feature_value(table[rule.group_col], idioms)], rule.seed)
-    rows = table.select({**marks, **values})
+    # The hash goes last: each alias after it would double the constraints that Spark derives.
+    rows = table.select({**values, **marks})
     if not rule.hashed_columns:
         return rows
     if rule.numbers_twins:

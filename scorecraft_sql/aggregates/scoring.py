@@ -53,8 +53,8 @@ def scored_table(
 
 
 def _card_column(bins: ir.Table, equation: Equation, output: Output, idioms: Idioms) -> ir.Column:
-    def points(i: int) -> ir.FloatingColumn:
-        return coded(bins, (i, equation.points(equation.terms[i])), idioms)
+    def points(i: int, sign: int = 1) -> ir.FloatingColumn:
+        return coded(bins, (i, [sign * p for p in equation.points(equation.terms[i])]), idioms)
 
     points_type = "int64" if equation.points_round else "float64"
     match output.content:
@@ -67,8 +67,9 @@ def _card_column(bins: ir.Table, equation: Equation, output: Output, idioms: Idi
             return probability(double(intercept) + double(slope) * bins.link)
         case "points":
             return points(output.position).cast(points_type)
-    parts = map(points, range(len(equation.terms)))
-    return sum_of([double(equation.base_points), *parts]).cast(points_type)
+    # Negated, because each column that repeats a term doubles the constraints that Spark derives.
+    lost = sum_of([points(i, -1) for i in range(len(equation.terms))])
+    return (double(equation.base_points) - lost).cast(points_type)
 
 
 def _input_value(table: ir.Table, variable: Variable, idioms: Idioms) -> ir.Column:

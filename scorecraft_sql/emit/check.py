@@ -9,12 +9,12 @@ from sqlglot import exp
 from scorecraft_sql.emit.layout import Printer
 from scorecraft_sql.emit.profile import Profile
 from scorecraft_sql.emit.script import card_header, rendered
-from scorecraft_sql.emit.spelling import Spelling, case
+from scorecraft_sql.emit.spelling import Spelling, case, is_in
 from scorecraft_sql.emit.tree import ScoringTree
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.card import Card, Equation
 from scorecraft_sql.model.names import NamePool
-from scorecraft_sql.model.outputs import Layout
+from scorecraft_sql.model.outputs import Layout, Output
 
 Probe = float | str | None
 TOLERANCE = 1e-9
@@ -97,23 +97,23 @@ def check_script(card: Card, profile: Profile) -> str:
 
 
 def comparison_script(
-    card: Card, spelling: Spelling, table: str, deployed: dict[str, str], layout: Layout
+    card: Card, spelling: Spelling, table: str, deployed: dict[Output, str], layout: Layout
 ) -> str:
     """Count a table's rows, and for each deployed column those that differ from the card.
 
-    `deployed` maps the card's output names to the table's columns.
+    `deployed` maps the card's outputs to the table's columns.
     """
     equation = card.equation
     tree = ScoringTree(equation.variables, equation, layout, list(deployed.values()), spelling)
     scoring = tree.select(table)
-    is_text = {output.name: output.content == "bin" for output in tree.outputs}
+    names = {(output.content, output.position): output.name for output in tree.outputs}
     counts = [exp.Count(this=exp.Star())]
-    for name, kept in zip(deployed, tree.outputs, strict=False):
-        ours, theirs = tree.column(name), tree.column(kept.name)
+    for i, (_, content, position) in enumerate(deployed):
+        ours, theirs = tree.column(names[content, position]), tree.column(names["kept", i])
         agrees: exp.Expr = exp.or_(
             ours.eq(theirs), exp.and_(ours.is_(exp.null()), theirs.is_(exp.null()))
         )
-        if not is_text[name]:
+        if content != "bin":
             agrees = _is_close(spelling.as_double(theirs), ours, spelling)
         counts.append(exp.Count(this=case([(agrees, exp.null())], exp.convert(1))))
     printer = Printer(spelling.profile)
@@ -132,9 +132,13 @@ def _step(name: str, select: exp.Select) -> exp.CTE:
 
 
 def _by_row(row: exp.Expr, values: Sequence[exp.Expr]) -> exp.Expr:
-    """The value for each row. Row 0's is also that of every row that is not listed."""
-    listed = [(exp.convert(n), value) for n, value in enumerate(values) if value != values[0]]
-    return case(listed, values[0], row) if listed else values[0]
+    """The value for each row, with one branch for each value but row 0's."""
+    rows_of: dict[exp.Expr, list[exp.Expr]] = {}
+    for n, value in enumerate(values):
+        if value != values[0]:
+            rows_of.setdefault(value, []).append(exp.convert(n))
+    listed = [(is_in(row, numbers), value) for value, numbers in rows_of.items()]
+    return case(listed, values[0]) if listed else values[0]
 
 
 def _is_close(found: exp.Expr, expected: exp.Expr, spelling: Spelling) -> exp.Expr:

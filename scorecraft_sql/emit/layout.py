@@ -43,6 +43,12 @@ class Printer:
         if isinstance(node, exp.Add):
             first, *rest = map(self.inline, node.flatten())
             return [first, *_indented([f"+ {term}" for term in rest])]
+        if isinstance(node, exp.Bracket):
+            *items, last = map(self.inline, node.this.expressions)
+            lines = [f"{item}," for item in items] + [last]
+            notes = ["unseen", *(f"bin {number}" for number in range(1, len(lines)))]
+            noted = [f"{line} -- {note}" for line, note in zip(lines, notes, strict=True)]
+            return ["[", *_indented(noted), f"][{self.inline(node.expressions[0])}]"]
         if isinstance(node, exp.Case):
             branches = [
                 f"WHEN {self.inline(branch.this)} THEN {self.inline(branch.args['true'])}"

@@ -48,6 +48,8 @@ class Profile:
     unsafe: str = ""
     """A pattern for characters that the engine or its usual client would not pass unchanged."""
     has_booleans: bool = True
+    prefers_lists: bool = False
+    """Whether list look-ups, counting from 1, are quicker than CASE and IN."""
 
     folds: Literal["lower", "upper"] | None = None
     """The case of unquoted names, where quoted ones keep theirs."""

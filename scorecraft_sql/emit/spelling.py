@@ -15,7 +15,7 @@ from scorecraft_sql.model.labels import number_text
 from scorecraft_sql.model.names import table_parts
 
 PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
-LONGEST_IN_LIST = 1000
+SHORT_IN_LIST, LONGEST_IN_LIST = 2, 1000
 _CONTROL = r"[\x00-\x1f\x7f]"
 """Editors and version control rewrite line breaks, so no literal holds one."""
 
@@ -107,8 +107,16 @@ class Spelling:
 
     def is_one_of(self, value: exp.Expr, levels: Sequence[str]) -> exp.Expr:
         texts = [self.text(level + self.profile.text_suffix) for level in levels]
-        lists = [texts[i : i + LONGEST_IN_LIST] for i in range(0, len(texts), LONGEST_IN_LIST)]
-        return exp.or_(*(exp.In(this=value, expressions=part) for part in lists))
+        if self.profile.prefers_lists and len(texts) > SHORT_IN_LIST:
+            return exp.ArrayContains(this=exp.Array(expressions=texts), expression=value)
+        return is_in(value, texts)
+
+    def by_bin(self, number: exp.Expr, values: Sequence[exp.Expr]) -> exp.Expr:
+        """The value for a bin number. The first is that of an unseen level."""
+        if self.profile.prefers_lists:
+            position = exp.Add(this=number, expression=exp.convert(1))
+            return exp.Bracket(this=exp.Array(expressions=values), expressions=[position])
+        return case([(exp.convert(n), v) for n, v in enumerate(values) if n], values[0], number)
 
     def _literal(self, text: str) -> exp.Expr:
         return (
@@ -135,6 +143,12 @@ def case(
 ) -> exp.Case:
     ifs = [exp.If(this=test, true=value) for test, value in branches]
     return exp.Case(this=subject, ifs=ifs, default=otherwise)
+
+
+def is_in(value: exp.Expr, items: Sequence[exp.Expr]) -> exp.Expr:
+    """In lists short enough for every engine."""
+    lists = [items[i : i + LONGEST_IN_LIST] for i in range(0, len(items), LONGEST_IN_LIST)]
+    return exp.or_(*(exp.In(this=value, expressions=part) for part in lists))
 
 
 def sum_of(terms: Sequence[exp.Expr]) -> exp.Expr:

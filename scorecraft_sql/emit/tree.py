@@ -34,9 +34,12 @@ class ScoringTree:
         self.outputs = outputs(layout, variables, kept)
         for variable in variables:
             _require_expressible(variable, spelling.profile)
-        names = NamePool([*kept, "link", "score", "score_points"])
+        # An output has its name from the start. Each later renaming of a term of a sum would
+        # double the constraints that Spark derives.
+        shown = {(output.position, output.content): output.name for output in self.outputs}
+        names = NamePool([*kept, *shown.values(), "link", "score", "score_points"])
         self.inner = {
-            (i, part): names.claim(f"{_stem(variable.name, i)}_{part}")
+            (i, part): shown.get((i, part)) or names.claim(f"{_stem(variable.name, i)}_{part}")
             for i, variable in enumerate(variables)
             for part in ("in", "idx", "bin", "woe", "points")
         }
@@ -162,9 +165,8 @@ class ScoringTree:
                 )
             for part, values in by_bin.items():
                 if part in needed:
-                    branches = [(exp.convert(n), v) for n, v in enumerate(values) if n != UNSEEN]
                     number = self.column(self.inner[i, "idx"])
-                    columns.append((case(branches, values[UNSEEN], number), self.inner[i, part]))
+                    columns.append((self.spelling.by_bin(number, values), self.inner[i, part]))
         return columns
 
     def number(self, value: float) -> exp.Expr:

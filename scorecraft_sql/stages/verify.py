@@ -67,7 +67,7 @@ def table_mismatches(
         return mismatches, {}
     contents = {output.content for output, _ in found} | {"score"}
     layout = Layout(*(tuple(c for c in side if c in contents) for side in CARD_LAYOUTS["all"]))
-    deployed = {output.name: column for output, column in found}
+    deployed = dict(found)
     spelling = Spelling(
         profile, knows_catalog=True, renamed={t.variable.column: c for t, c in terms}
     )

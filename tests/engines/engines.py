@@ -222,7 +222,7 @@ class BigQuery:
 
     def _job(self, sql, **_):
         self.statements.append(sql)
-        rows = [self.bigquery.Row(row, {}) for row in self.run(sql.replace("`bank`.`risk`.", ""))]
+        rows = [self.bigquery.Row(row, {}) for row in self.run(sql)]
         return SimpleNamespace(result=lambda: rows)
 
     def run(self, sql):
@@ -240,7 +240,7 @@ class BigQuery:
             name: api.create_table_content(list(map(list, records(f))))
             for name, f in self.frames.items()
         }
-        builder = api.PreparedQuery.builder().set_sql(sql)
+        builder = api.PreparedQuery.builder().set_sql(sql.replace("`bank`.`risk`.", ""))
         builder.set_analyzer_options(kinds.AnalyzerOptions(language_options=language))
         builder.set_catalog(catalog.with_builtin_functions(functions).build())
         with builder.set_table_content(content).prepare() as query:
@@ -271,7 +271,8 @@ class Jvm(DbApi):
         self.driver = subprocess.Popen(worker, text=True, **pipes)
         if dialect == "oracle":
             # H2 lacks UNISTR, but its STRINGDECODE reads nearly the same escapes.
-            source = 'String f(String s) { return org.h2.util.StringUtils.javaDecode(s.replace("\\\\", "\\\\u")); }'
+            decode = 'org.h2.util.StringUtils.javaDecode(s.replace("\\\\", "\\\\u"))'
+            source = f"String f(String s) {{ return {decode}; }}"
             self.run(f"CREATE ALIAS UNISTR AS '{source}'")
 
     def name(self, column):

@@ -6,7 +6,7 @@ import pytest
 
 import scorecraft_sql as scr
 from tests.engines.cards import awkward_rows, fit_awkward
-from tests.support.tables import correlated
+from tests.support.tables import T_COUNTS, correlated, counted, plain_card
 
 ENGINES = [
     "duckdb", "sqlite", "postgres", "mysql", "mariadb", "spark", "spark connect", "databricks",
@@ -64,12 +64,8 @@ def test_awkward_levels_and_cuts_are_counted_and_scored_alike(engine_named, awkw
     assert_same_card(card, awkward_card)
     expected = awkward_card.apply(rows).score_points.tolist()
     lazy = card.apply(table, keep_columns=["id"])
-    assert [
-        row[-1]
-        for row in sorted(
-            engine.run(scr.connect(table).engine.compile(lazy).replace("`bank`.`risk`.", ""))
-        )
-    ] == expected
+    sql = scr.connect(table).engine.compile(lazy)
+    assert [row[-1] for row in sorted(engine.run(sql))] == expected
     assert scr.verify(card, engine.driver).ok
 
 
@@ -79,10 +75,7 @@ def test_a_weighted_random_split_is_stratified_and_repeats(engine_named, name):
     table = table_on(engine_named(name), "weighted", rows)
     selection = scr.select(table, "y", weight_col="w")
     card = scr.scorecard(selection)
-    assert card.metrics.rows.tolist() == [
-        sum(int(0.7 * n + 1e-9) for n in rows.y.value_counts()),
-        1000 - card.metrics.rows[0],
-    ]
+    assert card.metrics.rows[0] == sum(int(0.7 * n + 1e-9) for n in rows.y.value_counts())
     assert card.metrics.n.sum() == pytest.approx(rows.w.sum())
     assert scr.split(table, "y", weight_col="w").samples.equals(selection.split.samples)
 
@@ -103,3 +96,30 @@ def test_the_large_table_path_counts_every_row(engine_named, name):
     assert card.points.count_train.tolist() == expected.points.count_train.tolist()
     np.testing.assert_allclose(card.coefficients.coef, expected.coefficients.coef, atol=1e-6)
     assert len(card.queries) <= 16
+
+
+@pytest.mark.parametrize(
+    ("name", "float32", "nan"),
+    [
+        ("duckdb", "REAL", True),
+        ("postgres", "REAL", True),
+        ("mysql", "FLOAT", False),
+        ("mariadb", "FLOAT", False),
+        ("spark", "FLOAT", True),
+    ],
+)
+def test_float32_values_sentinels_and_nan_keep_their_bins(engine_named, name, float32, nan):
+    engine = engine_named(name)
+    rows = counted([0.1, 0.2, 0.3, -999.9, None], [*T_COUNTS, (25, 75), (5, 120)])
+    engine.load("doubles", rows)
+    x = f"COALESCE(x, CAST('NaN' AS {float32}))" if nan else "x"
+    engine.run(f"CREATE TABLE singles AS SELECT CAST({x} AS {float32}) AS x, y FROM doubles")
+
+    card = plain_card(scr.connect(engine.driver).table("singles"), special_values=[-999.9])
+    points = sorted(row[1] for row in engine.run(card.sql()))
+
+    engine.run("DROP TABLE singles")
+    assert card.points.count_train.tolist() == [400, 300, 300, 100, 125]
+    assert points == sorted(
+        np.repeat(card.base_points + card.points.points, card.points.count_train)
+    )

@@ -1,5 +1,7 @@
 """Scoring and check scripts, executed in each dialect on its engine or best stand-in."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,10 +43,11 @@ def test_the_check_script_passes_and_catches_each_kind_of_damage(
 
     cut = next(line for line in script.splitlines() if "order_in <= CAST('0.1" in line)
     points = awkward_card.points.query("variable == 'is_new'").points.iloc[0]
-    before, after = script.split("END AS is_new_woe,")
+    before, after = script.split(" AS is_new_woe,")
+    after = re.sub(rf"(THEN |^ +){points}\b", r"\g<1>99", after, count=1, flags=re.MULTILINE)
     damaged = {
         "order": script.replace(cut, cut.replace("'0.1", "'0.10000000001")),
-        "is_new": f"{before}END AS is_new_woe,{after.replace(f'THEN {points}', 'THEN 99', 1)}",
+        "is_new": f"{before} AS is_new_woe,{after}",
         "Region": script.replace("São", "SÃ£o"),
     }
     for variable, wrong in damaged.items():

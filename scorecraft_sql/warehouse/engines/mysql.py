@@ -1,8 +1,10 @@
 """MySQL 8 and MariaDB 10.4 or later, through mysqlclient."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from typing import Any, Self
+from urllib.parse import ParseResult
 
 import ibis
 import ibis.expr.datatypes as dt
@@ -23,11 +25,11 @@ class MySQLIdioms(RowStoreIdioms):
 
     def label(self, text: str) -> ir.StringScalar:
         # Whether a backslash escapes depends on sql_mode.
-        if "\\" not in text:
-            return ibis.literal(text)
-        return always_cast(
-            function("unhex", dt.string, ibis.literal(text.encode().hex())), "string"
-        )
+        return always_cast(_as_bytes(text), "string") if "\\" in text else ibis.literal(text)
+
+    def one_of(self, text: ir.StringValue, levels: Sequence[str]) -> ir.BooleanValue:
+        # One cast to CHAR in the list would bring the collation back.
+        return text.isin([_as_bytes(level) if "\\" in level else level for level in levels])
 
     def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
         digest = function("sha2", dt.string, self.joined(columns, seed), ibis.literal(256))
@@ -43,6 +45,13 @@ class MySQL(Engine):
     @property
     def dialect(self) -> str:
         return "mariadb" if "MariaDB" in self.backend.con.get_server_info() else "mysql"
+
+    @classmethod
+    def from_url(cls, url: ParseResult, options: Mapping[str, Any]) -> Self:
+        """ibis asks for the time zone by name, which a server without zone tables refuses."""
+        quiet = type("Backend", (cls.backend_class(),), {"_post_connect": lambda self: None})
+        keys = {"charset": "utf8mb4", "init_command": "SET time_zone = '+00:00'", **options}
+        return cls(quiet()._from_url(url, **keys))
 
     def _table_schema(self, parts: Sequence[str]) -> ibis.Schema:
         # A result set's metadata shows text with a binary collation as bytes; DESCRIBE does not.
@@ -84,3 +93,7 @@ class MySQL(Engine):
 
     def drop_temp(self, name: str) -> None:
         self.execute(f"DROP TEMPORARY TABLE IF EXISTS {self.quoted([name])}")
+
+
+def _as_bytes(text: str) -> ir.StringScalar:
+    return function("unhex", dt.string, ibis.literal(text.encode().hex()))

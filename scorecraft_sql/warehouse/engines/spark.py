@@ -90,7 +90,7 @@ class DeltaReader(Engine):
     idioms = SparkIdioms()
     has_temp_tables = False
 
-    def snapshot_clause(self, table: str) -> str:
+    def snapshot_clause(self, table: str) -> str | None:
         [(version, *_)] = self.rows(f"DESCRIBE HISTORY {table} LIMIT 1")
         return f"VERSION AS OF {int(version)}"
 
@@ -139,6 +139,13 @@ class Spark(DeltaReader):
                     lambda: conf.unset(key) if before is None else conf.set(key, before)
                 )
             yield
+
+    def snapshot_clause(self, table: str) -> str | None:
+        """Asking another kind of table for its history would fill the user's log with errors."""
+        if hasattr(self.backend, "scorecraft_frames"):
+            return None
+        details = {tuple(row[:2]) for row in self.rows(f"DESCRIBE TABLE EXTENDED {table}")}
+        return super().snapshot_clause(table) if ("Provider", "delta") in details else None
 
     def frame(self, sql: str) -> Any:
         """A query as a lazy Spark DataFrame."""

@@ -1,0 +1,125 @@
+"""`verify`, scoring in place, and `plan`."""
+
+import ibis
+import pytest
+import sqlalchemy
+from click.testing import CliRunner
+
+import scorecraft_sql as scr
+from scorecraft_sql.cli.commands import main
+from tests.engines.cards import awkward_rows, rows_to_score
+from tests.support.tables import correlated
+
+INPUTS = ["id", "order", "net größe", "Region", "is_new"]
+WRITABLE = ["duckdb", "sqlite", "postgres", "mysql", "mariadb", "spark", "snowflake"]
+
+
+@pytest.mark.parametrize("name", WRITABLE)
+def test_verify_compares_a_deployed_view_inside_the_engine(engine_named, awkward_card, name):
+    engine = engine_named(name)
+    engine.load("applicants", rows_to_score())
+    script = awkward_card.sql(
+        "applicants", name, what="all", keep_columns=INPUTS, wrap="view", into="live"
+    )
+    engine.run(script)
+    try:
+        right = scr.verify(awkward_card, engine.driver, "live")
+        wrong = scr.verify(awkward_card.rescale(base_score=601), engine.driver, "live")
+    finally:
+        engine.run("DROP VIEW live")
+    assert (right.ok, len(right.compared)) == (True, 16)
+    assert wrong.mismatches.column.str.lower().tolist() == ["score", "score_points"]
+    assert "on 120 of 120 rows" in repr(wrong)
+
+
+@pytest.mark.parametrize("name", ["sqlite", "postgres"])
+def test_verify_checks_column_types_through_sqlalchemy(engine_named, awkward_card, name):
+    url = (
+        "sqlite://"
+        if name == "sqlite"
+        else engine_named(name).url.replace("postgres:", "postgresql+psycopg:", 1)
+    )
+    pool = sqlalchemy.create_engine(url)
+    rows = rows_to_score().astype({"order": "string"}).drop(columns="is_new")
+    rows.to_sql("retyped", pool, index=False, if_exists="replace")
+    found = scr.verify(awkward_card, pool, "retyped").mismatches
+    pool.dispose()
+    assert found[["check", "column"]].to_numpy().tolist() == [["type", "order"], ["type", "is_new"]]
+
+
+def test_verify_names_the_value_that_an_engine_gets_wrong(awkward_card, monkeypatch):
+    con = scr.connect("duckdb://")
+    rows = con.engine.rows
+    mangling = lambda sql: rows(sql.replace("São", "Sao"))  # noqa: E731
+    monkeypatch.setattr(con.engine, "rows", mangling)
+    found = scr.verify(awkward_card, con)
+    assert not found.ok
+    assert "boundary | Region: 'São 🙂' on check row 4 scores" in repr(found)
+
+
+@pytest.mark.parametrize("name", WRITABLE)
+def test_scoring_in_place_replaces_a_table_only_when_told_to(engine_named, awkward_card, name):
+    engine = engine_named(name)
+    engine.load("applicants", rows_to_score())
+
+    def score(card, into="scores", **keys):
+        scr.score_into(card, engine.driver, "applicants", into, keep_columns=["id"], **keys)
+        return [row[0] for row in engine.run("SELECT score_points FROM scores ORDER BY id")]
+
+    expected = awkward_card.apply(rows_to_score()).score_points
+    assert score(awkward_card) == expected.tolist()
+    with pytest.raises(scr.ScorecraftError, match="'scores' exists"):
+        score(awkward_card)
+    with pytest.raises(scr.ScorecraftError, match="table being scored"):
+        score(awkward_card, "applicants", replace=True)
+    assert score(awkward_card.rescale(base_score=700), replace=True) == (expected + 100).tolist()
+    engine.run("DROP TABLE scores")
+
+
+def test_a_replacement_that_cannot_finish_leaves_the_old_table(engine_named, awkward_card):
+    engine = engine_named("postgres")
+    engine.load("applicants", rows_to_score())
+    engine.run("CREATE TABLE kept AS SELECT 1 AS a; CREATE VIEW on_kept AS TABLE kept")
+    with pytest.raises(scr.ScorecraftError, match="depend"):
+        scr.score_into(awkward_card, engine.url, "applicants", "kept", replace=True)
+    assert engine.run("TABLE kept") == [(1,)]
+    assert engine.run("SELECT 1 FROM pg_class WHERE relname LIKE 'scorecraft%'") == []
+    engine.run("DROP TABLE kept CASCADE")
+
+
+def test_the_command_line_plans_fits_scores_and_verifies(tmp_path):
+    backend = ibis.duckdb.connect(path := tmp_path / "bank.duckdb")
+    backend.create_table("book", awkward_rows())
+    backend.disconnect()
+    card, url = tmp_path / "card.json", f"--connect duckdb://{path}"
+
+    def run(arguments):
+        return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+    assert "passes over the table" in run(f"plan book {url} --target y").stdout
+    assert run(f"fit book {url} --target y --drop id --out {tmp_path}").exit_code == 0
+    assert "GROUP BY" in (tmp_path / "queries.sql").read_text()
+    keep = " ".join(f"--keep '{name}'" for name in INPUTS)
+    assert [run(f"score {card} book {url} --into scores {keep}").exit_code for _ in range(2)] == [
+        0,
+        1,
+    ]
+    assert run(f"verify {card} {url} --table scores").exit_code == 0
+    scr.load(card).rescale(pdo=40).save(card)
+    assert run(f"verify {card} {url} --table scores").exit_code == 3
+    assert "check_rows" in run(f"sql {card} --dialect oracle --check").stdout
+    assert len(run("dialects").stdout.split()) == 14
+
+
+def test_a_plan_reads_no_row_and_foretells_the_fit():
+    backend = ibis.duckdb.connect()
+    table = backend.create_table("book", correlated(250_000))
+    explosive = backend.sql("SELECT * REPLACE (error('read')::INT AS y) FROM book")
+    assert scr.plan(explosive, "y").passes <= 16
+
+    config = scr.config(temp_tables=False)
+    plan = scr.plan(table, "y", config=config)
+    queries = scr.scorecard(scr.select(table, "y", config=config)).queries
+    assert plan.steps.sql[0] == queries.sql[0]
+    assert plan.passes - 3 <= len(queries) <= plan.passes
+    assert plan.steps.stage.unique().tolist() == queries.stage.unique().tolist()
