@@ -14,6 +14,8 @@ from scorecraft_sql.model.config import STAGES
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+ON_ENGINES = {"databricks.md": ("spark", "spark"), "snowflake.md": ("snowflake", "connection")}
+"""Pages that `tests/engines` runs: the engine, and the name under which the page expects it."""
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -31,7 +33,11 @@ def run_examples(page, names):
 
 @pytest.mark.parametrize(
     "page",
-    [p for p in PAGES if EXAMPLE.search(p.read_text(encoding="utf-8"))],
+    [
+        p
+        for p in PAGES
+        if EXAMPLE.search(p.read_text(encoding="utf-8")) and p.name not in ON_ENGINES
+    ],
     ids=lambda p: p.name,
 )
 def test_examples_run(page, tmp_path):

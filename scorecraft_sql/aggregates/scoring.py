@@ -25,16 +25,23 @@ def scored_table(
     layout: Layout,
     keep_columns: Sequence[str],
     idioms: Idioms,
+    *,
+    read_whole: bool = False,
 ) -> ir.Table:
-    """One row for each of the table's. Without an equation there are only bins and WOE."""
+    """One row for each of the table's. Without an equation there are only bins and WOE.
+
+    If it will be `read_whole`, its steps are fenced, which is quicker but keeps a filter out.
+    """
+    step = idioms.fenced if read_whole else lambda table: table
     kept = match_columns(keep_columns, table.columns, role="kept")
     passed = {f"k{i}": table[name] for i, name in enumerate(kept)}
     values = {f"x{i}": _input_value(table, v, idioms) for i, v in enumerate(variables)}
     rows = table.select(passed | values)
     numbers = {f"b{i}": bin_number(rows[f"x{i}"], v, idioms) for i, v in enumerate(variables)}
-    bins = rows.select(*passed, **numbers)
+    bins = step(rows.select(*passed, **numbers))
     if equation:
-        bins = bins.mutate(link=link_of(bins, equation.intercept.coef, equation.terms, idioms))
+        link = link_of(bins, equation.intercept.coef, equation.terms, idioms)
+        bins = step(bins.mutate(link=link))
 
     def column(output: Output) -> ir.Column:
         i = output.position

@@ -5,11 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from scorecraft_sql.aggregates.scoring import scored_table
 from scorecraft_sql.api.card import Scorecard
 from scorecraft_sql.api.fitting import result_of
 from scorecraft_sql.api.result import Result
 from scorecraft_sql.emit.profile import load_profile
-from scorecraft_sql.model.names import as_names
+from scorecraft_sql.model.names import match_columns
+from scorecraft_sql.model.outputs import CARD_LAYOUTS, choose_layout
 from scorecraft_sql.report.page import Page
 from scorecraft_sql.stages.verify import Mismatch, boundary_mismatches, table_mismatches
 from scorecraft_sql.warehouse.connection import connect
@@ -74,9 +76,17 @@ def score_into(
 ) -> None:
     """Score `table` into a new table, inside the warehouse. An existing one needs `replace`."""
     connection = connect(con)
-    scored = card.apply(connection.table(table), what, keep_columns)
+    equation, source = (
+        result_of("scorecard", Scorecard, card)._card.equation,
+        connection.table(table),
+    )
+    layout, idioms = choose_layout(CARD_LAYOUTS, what), connection.engine.idioms
+    kept = match_columns(keep_columns, source.columns, role="kept")
+    scored = scored_table(
+        source, equation.variables, equation, layout, kept, idioms, read_whole=True
+    )
     # New columns take the catalog's case, so that they can be read without quotes.
     fold = load_profile(connection.engine.dialect).folded
-    new = scored.columns[len(set(as_names(keep_columns))) :]
+    new = scored.columns[len(kept) :]
     scored = scored.rename({fold(name): name for name in new})
     create_table(connection, into, scored, replace=replace)

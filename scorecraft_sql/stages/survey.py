@@ -165,13 +165,8 @@ class _Surveyor:
         plans = {c: _Plan.of(s, self.config, given_cuts.get(c, ())) for c, s in sketches.items()}
         most_edges = max((len(plan.edges) for plan in plans.values()), default=0)
         found = {}
-        for batch in batches(
-            list(plans),
-            min(
-                self._batch_size(4 * (most_edges + 2)),
-                self.session.idioms.most_edges // (most_edges + 1),
-            ),
-        ):
+        by_text = self.session.idioms.most_edges // (most_edges + 1)
+        for batch in batches(list(plans), min(self._batch_size(4 * (most_edges + 2)), by_text)):
             edges = {self.alias(column): plans[column].edges.tolist() for column in batch}
             aggregate = queries.cell_counts(self.rows, edges, self.session.idioms)
             frame = self.session.fetch("triage", aggregate)
@@ -195,11 +190,8 @@ class _Surveyor:
                 tally = part[list(queries.COUNT_COLUMNS)].to_numpy(float).reshape(-1, 2, 2)
                 self.split.require_unchanged(tally.sum(axis=0).ravel().tolist(), "triage")
                 role, n_levels = part.role.to_numpy(int), int(part.n_values.sum())
-                named = dict(
-                    zip(
-                        part.label[role == queries.LEVEL], tally[role == queries.LEVEL], strict=True
-                    )
-                )
+                is_named = role == queries.LEVEL
+                named = dict(zip(part.label[is_named], tally[is_named], strict=True))
                 levels: dict[str | None, Tally] = {level: named[level] for level in sorted(named)}
                 levels[None] = tally[role == queries.NULL_LEVEL].sum(axis=0)
                 unseen = tally[role == queries.OTHER_LEVELS].sum(axis=0)

@@ -55,6 +55,8 @@ def read_file(
 
 def write_table(table: ir.Table, path: Path) -> None:
     """Stream a table of the embedded engine to Parquet or, for any other suffix, CSV."""
+    if path.suffix.lower() == ".xlsx":
+        raise FileError(f"Scores cannot be written to {path}. Name a .csv or .parquet file.")
     with replacing(path) as draft:
         relation = table.get_backend().con.sql(table.compile())
         write = relation.to_parquet if path.suffix.lower() in _PARQUET else relation.to_csv

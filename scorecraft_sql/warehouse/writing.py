@@ -33,8 +33,8 @@ def create_table(connection: Connection, name: str, rows: ir.Table, *, replace: 
         return engine.quoted([*(existing or parts)[:-1], table])
 
     def rename(old: str, new: str) -> None:
-        spelled = engine.quoted([new]) if engine.renames_in_place else full(new)
-        run(f"ALTER TABLE {full(old)} RENAME TO {spelled}")
+        with engine_errors(f"Replacing {name!r} failed"):
+            engine.rename([*existing[:-1], old], new)
 
     if not existing:
         run(f"CREATE TABLE {full(parts[-1])} AS {engine.compile(rows)}")

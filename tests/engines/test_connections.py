@@ -136,6 +136,17 @@ def test_a_mariadb_user_with_select_only_is_enough(engine_named, expected):
         assert_same_card(fit(table), expected)
 
 
+@pytest.mark.parametrize("name", ["mysql", "mariadb", "sqlite"])
+def test_a_fit_does_not_commit_the_callers_transaction(engine_named, name):
+    engine = engine_named(name)
+    engine.load("book", ROWS)
+    engine.run("BEGIN")
+    engine.run("DELETE FROM book WHERE x1 > 2")
+    fit(scr.connect(engine.driver).table("book"))
+    engine.run("ROLLBACK")
+    assert engine.run("SELECT COUNT(*) FROM book") == [(1500,)]
+
+
 def test_snowflake_by_url_with_upper_case_names(expected):
     with needs("fakesnow").patch():
         con = scr.connect("snowflake://analyst:secret@account/bank/risk")

@@ -76,6 +76,25 @@ def test_scoring_in_place_replaces_a_table_only_when_told_to(engine_named, awkwa
     engine.run("DROP TABLE scores")
 
 
+def test_a_sqlite_view_survives_the_replacement_of_its_table(engine_named, awkward_card):
+    engine = engine_named("sqlite")
+    engine.load("applicants", rows_to_score())
+    engine.run("CREATE TABLE kept AS SELECT 1 AS score")
+    engine.run("CREATE VIEW on_kept AS SELECT score FROM kept")
+    scr.score_into(awkward_card, engine.driver, "applicants", "kept", replace=True)
+    assert engine.run("SELECT COUNT(*) FROM on_kept") == [(120,)]
+
+
+@pytest.mark.parametrize("name", sorted(set(WRITABLE) - {"snowflake"}))
+def test_apply_stays_lazy_and_runs_through_ibis(engine_named, awkward_card, name):
+    engine = engine_named(name)
+    engine.load("applicants", rows_to_score())
+    lazy = awkward_card.apply(scr.connect(engine.driver).table("applicants"), "all", ["id"])
+    found, expected = lazy.order_by("id").to_pandas(), awkward_card.apply(rows_to_score(), "all")
+    assert found.score_points.tolist() == expected.score_points.tolist()
+    assert found.Region_bin.fillna("").tolist() == expected.Region_bin.fillna("").tolist()
+
+
 def test_a_replacement_that_cannot_finish_leaves_the_old_table(engine_named, awkward_card):
     engine = engine_named("postgres")
     engine.load("applicants", rows_to_score())

@@ -123,3 +123,20 @@ def test_float32_values_sentinels_and_nan_keep_their_bins(engine_named, name, fl
     assert points == sorted(
         np.repeat(card.base_points + card.points.points, card.points.count_train)
     )
+
+
+@pytest.mark.parametrize("name", sorted(set(ENGINES) - {"databricks", "spark connect"}))
+def test_statistics_of_any_score_are_pushed_down(engine_named, name):
+    rows = correlated(400, columns=2)
+    table = table_on(engine_named(name), "scored", rows)
+
+    def figures(x0, x1, kind, y):
+        return (
+            scr.metrics(x0, y, ci=False).auc,
+            scr.align(x1, y).b,
+            scr.psi(x1, x0).psi,
+            scr.iv(kind, y),
+        )
+
+    lazy = [table[column] for column in table.columns if column.lower() != "held"]
+    assert figures(*lazy) == pytest.approx(figures(rows.x0, rows.x1, rows.kind, rows.y))

@@ -1,11 +1,13 @@
 """Scoring and check scripts, executed in each dialect on its engine or best stand-in."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import scorecraft_sql as scr
 from tests.engines.cards import rows_to_score
 from tests.engines.engines import needs, sqlserver_errors
 
@@ -87,6 +89,19 @@ def test_the_wrappers_compile(engine_named, awkward_card, dialect):
     engine.run(awkward_card.sql("applicants", dialect, wrap="insert", into="stored"))
     assert engine.run("SELECT COUNT(*) FROM stored") == [["240"]]
     engine.run("DROP VIEW live")
+
+
+@pytest.mark.parametrize("dialect", ["postgres", "mysql", "mariadb", "bigquery"])
+def test_an_extreme_score_does_not_overflow_exp(engine_named, awkward_card, dialect):
+    equation = awkward_card._card.equation
+    steep = replace(equation, line=replace(equation.line, intercept=-3000.0, slope=-2000.0))
+    card = scr.Scorecard(_card=replace(awkward_card._card, equation=steep), _queries=())
+    engine = engine_named(dialect)
+    engine.load("applicants", rows_to_score())
+    probabilities = sorted(
+        row[1] for row in engine.run(card.sql("applicants", dialect, what="all"))
+    )
+    assert (probabilities[0], probabilities[-1]) == pytest.approx((0, 1))
 
 
 def test_microsofts_parser_accepts_every_sqlserver_script(awkward_card):

@@ -118,5 +118,10 @@ class Engine:
         """The statement that stores a query's rows under a name, for this session only."""
         return f"CREATE TEMPORARY TABLE {self.quoted([name])} AS {select}"
 
+    def rename(self, parts: Sequence[str], name: str) -> None:
+        """Give a table another name in its schema."""
+        new = [name] if self.renames_in_place else [*parts[:-1], name]
+        self.execute(f"ALTER TABLE {self.quoted(parts)} RENAME TO {self.quoted(new)}")
+
     def drop_temp(self, name: str) -> None:
         self.execute(f"DROP TABLE IF EXISTS {self.quoted([name])}")

@@ -15,6 +15,8 @@ from scorecraft_sql.aggregates.idioms import RowStoreIdioms, always_cast
 from scorecraft_sql.warehouse.engines.base import Engine, Row
 from scorecraft_sql.warehouse.engines.builtins import function
 
+IN_A_TRANSACTION = 1568
+
 
 class MySQLIdioms(RowStoreIdioms):
     def text(self, column: ir.Column) -> ir.StringColumn:
@@ -82,7 +84,12 @@ class MySQL(Engine):
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        if not self.backend.con.get_autocommit():
+        try:
+            self.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        except self.backend.con.Error as error:
+            if error.args[0] != IN_A_TRANSACTION:
+                raise
+            # Starting another would commit the caller's.
             yield
             return
         self.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT")

@@ -78,6 +78,15 @@ class SQLite(Engine):
         finally:
             self.backend.con.set_progress_handler(None, 0)
 
+    def rename(self, parts: Sequence[str], name: str) -> None:
+        """Views must go on reading the old name, which the replacement is about to take."""
+        [(before,)] = self.rows("PRAGMA legacy_alter_table")
+        self.execute("PRAGMA legacy_alter_table = ON")
+        try:
+            super().rename(parts, name)
+        finally:
+            self.execute(f"PRAGMA legacy_alter_table = {before}")
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         self.execute("SAVEPOINT scorecraft")

@@ -1,0 +1,13 @@
+import pytest
+
+import scorecraft_sql as scr
+from tests.test_docs import ON_ENGINES, ROOT, run_examples
+
+
+@pytest.mark.parametrize("page", ON_ENGINES)
+def test_examples_run(engine_named, page):
+    name, variable = ON_ENGINES[page]
+    engine = engine_named(name)
+    engine.load("loans", scr.demo(2000))
+    run_examples(ROOT / "docs" / page, {variable: engine.driver})
+    engine.run("DROP TABLE IF EXISTS scores")
