@@ -25,9 +25,9 @@ def match_columns(names: str | Iterable[str], columns: Collection[str], *, role:
     return list(dict.fromkeys(match_column(name, columns, role=role) for name in as_names(names)))
 
 
-def as_names(names: str | Iterable[str]) -> tuple[str, ...]:
+def as_names(names: str | Iterable[str] | None) -> tuple[str, ...]:
     """Read a lone string as one name, not as its letters."""
-    return (names,) if isinstance(names, str) else tuple(names)
+    return (names,) if isinstance(names, str) else () if names is None else tuple(names)
 
 
 class NamePool:

@@ -38,7 +38,7 @@ def coefficient_table(card: Card) -> pd.DataFrame:
 
 def points_table(card: Card) -> pd.DataFrame:
     parts = [pd.DataFrame(_points_columns(card, term)) for term in card.equation.terms]
-    return whole_if_possible(pd.concat(parts, ignore_index=True), "count_train", "events")
+    return whole_if_possible(pd.concat(parts, ignore_index=True), "count_train", "count_fit", "events")
 
 
 def _points_columns(card: Card, term: Term) -> dict[str, Any]:
@@ -51,6 +51,7 @@ def _points_columns(card: Card, term: Term) -> dict[str, Any]:
         **{name: shared[name] for name in ("bin_id", "bin", "woe")},
         "count_train": shared["count"],
         "pct_train": shared["count_perc"],
+        "count_fit": shared["count"],
         "events": shared["pos"],
         **{name: shared[name] for name in ("pos_rate", "pct_event", "pct_nonevent", "iv")},
         "coef": term.estimate.coef,

@@ -42,7 +42,8 @@ def open_table(
         )
     columns = as_arrow(data)
     backend, name = Embedded.start(threads).backend, source_name()
-    backend.con.register(name, columns)
+    with engine_errors("Cannot read the frame"):
+        backend.con.register(name, columns)
     # DuckDB shows Arrow's null type as an integer, which would read as a changed type.
     untyped = {field.name: "null" for field in columns.schema if pa.types.is_null(field.type)}
     schema = dict(backend.get_schema(name)) | untyped
