@@ -38,7 +38,9 @@ def coefficient_table(card: Card) -> pd.DataFrame:
 
 def points_table(card: Card) -> pd.DataFrame:
     parts = [pd.DataFrame(_points_columns(card, term)) for term in card.equation.terms]
-    return whole_if_possible(pd.concat(parts, ignore_index=True), "count_train", "count_fit", "events")
+    return whole_if_possible(
+        pd.concat(parts, ignore_index=True), "count_train", "count_fit", "events"
+    )
 
 
 def _points_columns(card: Card, term: Term) -> dict[str, Any]:

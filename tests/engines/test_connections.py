@@ -38,7 +38,8 @@ def postgres(engine_named):
     return engine
 
 
-def test_a_postgres_role_with_select_and_no_temp_is_enough(postgres, expected):
+def test_a_postgres_role_with_select_and_no_temp_is_enough(postgres, expected, loans, card):
+    postgres.load("risk.loans", loans)
     postgres.run(
         "DROP ROLE IF EXISTS reader; CREATE ROLE reader LOGIN; "
         'CREATE VIEW risk."Live Book" AS SELECT * FROM risk.book; '
@@ -48,12 +49,16 @@ def test_a_postgres_role_with_select_and_no_temp_is_enough(postgres, expected):
     )
     con = scr.connect(postgres.url.replace("postgres@", "reader@"))
     try:
+        by_date = scr.select(
+            con.table("risk.loans"), "default", drop=["id", "churn"], date_col="ref_date"
+        )
+        assert_same_card(scr.scorecard(by_date), card)
         names = ("postgres.risk.book", "RISK.BOOK", "risk.Live Book")
         for table in [*map(con.table, names), con.sql("SELECT * FROM risk.book WHERE y >= 0;")]:
-            card = fit(table)
-            assert_same_card(card, expected)
-            assert card.queries.sql.str.startswith("SELECT").all()
-            assert any("refused a temp table" in note for note in card.notes)
+            fitted = fit(table)
+            assert_same_card(fitted, expected)
+            assert fitted.queries.sql.str.startswith("SELECT").all()
+            assert any("refused a temp table" in note for note in fitted.notes)
         with pytest.raises(scr.ScorecraftError, match="permission denied for table secret"):
             con.table("risk.secret")
     finally:
