@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import ibis.expr.types as ir
 import numpy as np
 import pandas as pd
 
@@ -15,8 +14,7 @@ from scorecraft_sql.model.names import NamePool, match_columns
 from scorecraft_sql.model.outputs import Layout, outputs
 from scorecraft_sql.model.split import SplitRule
 from scorecraft_sql.warehouse.connection import engine_of
-from scorecraft_sql.warehouse.engines.spark import Spark
-from scorecraft_sql.warehouse.sources import as_frame, is_spark_frame, open_table
+from scorecraft_sql.warehouse.sources import as_frame, as_given, open_table
 
 
 def score_rows(
@@ -30,7 +28,7 @@ def score_rows(
         kinds = {variable.column: variable.kind for variable in variables}
         table = open_table(data, kinds=kinds, once=True)
         idioms = engine_of(table).idioms
-        return _as_given(
+        return as_given(
             scored_table(table, variables, equation, layout, keep_columns, idioms), data
         )
     frame = data.rename(columns=str)
@@ -44,17 +42,10 @@ def score_rows(
     return scored.set_axis(data.index)
 
 
-def _as_given(result: ir.Table, data: Any) -> Any:
-    engine = engine_of(result)
-    if isinstance(engine, Spark) and is_spark_frame(data):
-        return engine.frame(engine.compile(result))
-    return result
-
-
 def label_rows(data: Any, rule: SplitRule, dropped: Sequence[str]) -> Any:
     if not isinstance(data, pd.DataFrame):
         table = open_table(data, unused=dropped)
-        return _as_given(labelled_rows(table, rule, engine_of(table).idioms), data)
+        return as_given(labelled_rows(table, rule, engine_of(table).idioms), data)
     # A random split sorts the rows, so their positions travel with them.
     position = NamePool(map(str, data.columns)).claim("position")
     table = open_table(data.assign(**{position: np.arange(len(data))}))

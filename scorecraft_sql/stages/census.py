@@ -12,7 +12,7 @@ from scorecraft_sql.aggregates.idioms import Idioms
 from scorecraft_sql.aggregates.rows import FALSE_TEXT, TRUE_TEXT
 from scorecraft_sql.model.errors import ColumnError, ConfigError, DataError, listing
 from scorecraft_sql.model.names import match_column, match_columns
-from scorecraft_sql.model.split import Outcome
+from scorecraft_sql.model.split import Outcome, SplitMethod
 from scorecraft_sql.warehouse.session import Session
 
 MOST_PERIODS = 1200
@@ -35,6 +35,13 @@ class Roles:
     def columns(self) -> list[str]:
         named = (self.target, self.date_col, self.split_col, self.group_col, self.weight_col)
         return [name for name in named if name]
+
+    def split_method(self, ratio: float) -> SplitMethod:
+        if self.split_col:
+            return "split column"
+        if ratio == 0:
+            return "none"
+        return "out-of-time" if self.date_col else "stratified random"
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def planned_steps(session: Session, table: ir.Table, roles: Roles, config: Confi
     kinds = [kind_of(dtype) for name, dtype in table.schema().items() if name not in unused]
     numbers = kinds.count("number")
     texts = len(kinds) - numbers - kinds.count(None)
-    is_random = not (roles.split_col or roles.date_col) and config.holdout_ratio > 0
+    is_random = roles.split_method(config.holdout_ratio) == "stratified random"
 
     def batches(columns: int) -> int:
         return -(-columns // session.idioms.most_stacked)

@@ -13,7 +13,7 @@ from scorecraft_sql.model.bins import Count
 from scorecraft_sql.model.card import Source
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.errors import DataError
-from scorecraft_sql.model.split import Samples, SampleSize, SplitMethod, SplitRule
+from scorecraft_sql.model.split import Samples, SampleSize, SplitRule
 from scorecraft_sql.stages.census import Census, Roles, take_census
 from scorecraft_sql.stages.hashing import with_hash
 from scorecraft_sql.stats.arrays import pooled, steady_digits
@@ -57,7 +57,7 @@ def split_table(
     table, snapshot = pinned(table)
     census = take_census(session, table, roles, event_level)
     rule = SplitRule(
-        method=_method(roles, config.holdout_ratio),
+        method=roles.split_method(config.holdout_ratio),
         target=roles.target,
         event_level=census.event_level,
         ratio=config.holdout_ratio,
@@ -90,14 +90,6 @@ def split_table(
         dropped=tuple(c for c in table.columns if c in dropped),
         notes=tuple(_notes(samples)),
     )
-
-
-def _method(roles: Roles, ratio: float) -> SplitMethod:
-    if roles.split_col:
-        return "split column"
-    if ratio == 0:
-        return "none"
-    return "out-of-time" if roles.date_col else "stratified random"
 
 
 def _weight_step(total: float) -> float:

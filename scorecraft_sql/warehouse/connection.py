@@ -144,6 +144,15 @@ def without_secrets(error: BaseException, url: str, options: Mapping[str, Any]) 
     return first_lines(ValueError(message))
 
 
+def borrowed(pool: Any, options: Mapping[str, Any]) -> Any:
+    """A connection from a SQLAlchemy engine. Closing it gives it back."""
+    try:
+        return pool.raw_connection()
+    except Exception as error:
+        message = without_secrets(error, _ibis_url(pool.url), options)
+        raise QueryError(f"Cannot connect to {pool.name}: {message}") from None
+
+
 def _engine_class(name: str) -> type[Engine]:
     if name not in SCHEMES:
         raise ConfigError(f"Cannot fit on {name!r}. The engines are {listing(ENGINES)}.")
@@ -176,11 +185,7 @@ def _ibis_url(url: Any) -> str:
 def _from_pool(pool: Any, options: Mapping[str, Any]) -> Engine:
     """Borrow a SQLAlchemy engine's connection. If its driver is another than ours, use its URL."""
     engine_class = _engine_class(pool.url.get_backend_name())
-    try:
-        loan = pool.raw_connection()
-    except Exception as error:
-        message = without_secrets(error, _ibis_url(pool.url), options)
-        raise QueryError(f"Cannot connect to {pool.name}: {message}") from None
+    loan = borrowed(pool, options)
     if options or _DRIVER_PACKAGES.get(package_of(loan.driver_connection)) is not engine_class:
         loan.close()
         return _opened(_ibis_url(pool.url), options)

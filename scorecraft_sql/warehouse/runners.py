@@ -9,9 +9,9 @@ from ibis.backends import BaseBackend
 
 from scorecraft_sql.aggregates.columns import kind_of
 from scorecraft_sql.model.bins import ColumnKind
-from scorecraft_sql.model.errors import ConfigError, QueryError
+from scorecraft_sql.model.errors import ConfigError
 from scorecraft_sql.model.names import table_parts
-from scorecraft_sql.warehouse.connection import SCHEMES, connect, without_secrets
+from scorecraft_sql.warehouse.connection import SCHEMES, borrowed, connect, without_secrets
 from scorecraft_sql.warehouse.engines.base import Row
 
 ColumnTypes = dict[str, tuple[str, ColumnKind | None]]
@@ -69,11 +69,8 @@ def _sqlalchemy_engine(url: Any) -> Any:
 def _sqlalchemy_runner(pool: Any) -> Runner:
     import sqlalchemy
 
-    try:
-        pool.connect().close()
-    except sqlalchemy.exc.SQLAlchemyError as error:
-        message = without_secrets(error, pool.url.render_as_string(hide_password=False), {})
-        raise QueryError(f"Cannot connect to {pool.name}: {message}") from None
+    # A refused connection must surface here, where its message is cleared of secrets.
+    borrowed(pool, {}).close()
 
     def rows(sql: str) -> Sequence[Row]:
         # Straight to the driver, so that a % or a colon in a level is no parameter.

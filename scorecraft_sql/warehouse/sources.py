@@ -54,6 +54,14 @@ def is_spark_frame(data: Any) -> bool:
     return package_of(data) == "pyspark" and hasattr(type(data), "sparkSession")
 
 
+def as_given(result: ir.Table, data: Any) -> Any:
+    """A lazy result as a Spark DataFrame if `data` was one, else as it is."""
+    engine = engine_of(result)
+    if isinstance(engine, Spark) and is_spark_frame(data):
+        return engine.frame(engine.compile(result))
+    return result
+
+
 def describe(data: Any, table: ir.Table) -> Source:
     """Name the source for the record. Only a file's name is kept, not its folder."""
     dialect = engine_of(table).dialect

@@ -109,16 +109,20 @@ class MySQL(DbApi):
         self.run("USE bank")
 
 
-class Snowflake(DbApi):
+class CaseFolding(DbApi):
+    """Leaves plain names unquoted, so that the engine folds them."""
+
+    def name(self, column):
+        is_plain = column.isascii() and column.isidentifier() and column != "order"
+        return column if is_plain else super().name(column)
+
+
+class Snowflake(CaseFolding):
     """fakesnow, which is sqlglot over DuckDB."""
 
     def __init__(self):
         instance = needs("fakesnow.instance").FakeSnow()
         super().__init__(instance.connect(database="BANK", schema="RISK"), whole="NUMBER(38, 0)")
-
-    def name(self, column):
-        is_plain = column.isascii() and column.isidentifier() and column != "order"
-        return column if is_plain else super().name(column)
 
     def load(self, table, frame):
         self.create(table, frame)
@@ -253,7 +257,7 @@ def _zeta_value(cell):
     return fields[0][1] if fields else None
 
 
-class Jvm(DbApi):
+class Jvm(CaseFolding):
     """Hive 2.3; H2 in Oracle mode; or HSQLDB for standard SQL. Every value comes back as text."""
 
     def __init__(self, dialect, folder):
@@ -274,10 +278,6 @@ class Jvm(DbApi):
             decode = 'org.h2.util.StringUtils.javaDecode(s.replace("\\\\", "\\\\u"))'
             source = f"String f(String s) {{ return {decode}; }}"
             self.run(f"CREATE ALIAS UNISTR AS '{source}'")
-
-    def name(self, column):
-        is_plain = column.isascii() and column.isidentifier() and column != "order"
-        return column if is_plain else super().name(column)
 
     def run(self, sql):
         print(json.dumps(sql.rstrip().removesuffix(";")), file=self.driver.stdin, flush=True)
