@@ -26,6 +26,10 @@ def sum_of(terms: Sequence[ir.NumericValue]) -> ir.NumericValue:
     return reduce(add, terms)
 
 
+def may_hold_nan(column: ir.Column) -> bool:
+    return column.type().is_floating() or column.type().is_decimal()
+
+
 def always_cast(value: ir.Value, dtype: str) -> ir.Value:
     """ibis drops a cast to the type that it believes a value has already."""
     return ops.Cast(value, dtype).to_expr()
@@ -50,8 +54,7 @@ class Idioms:
     def number(self, column: ir.Column) -> ir.FloatingColumn:
         """The column as doubles, with NaN as NULL."""
         value = column.cast("float64")
-        may_hold_nan = column.type().is_floating() or column.type().is_decimal()
-        return value.nullif(ibis.literal("NaN").cast("float64")) if may_hold_nan else value
+        return value.nullif(ibis.literal("NaN").cast("float64")) if may_hold_nan(column) else value
 
     def text(self, column: ir.Column) -> ir.StringColumn:
         """The column as text that compares exactly."""

@@ -12,7 +12,7 @@ import ibis
 import ibis.expr.types as ir
 
 from scorecraft_sql.aggregates.columns import feature_value, marker_value, period_of
-from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double
+from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, may_hold_nan
 from scorecraft_sql.model.names import NamePool
 from scorecraft_sql.model.split import SAMPLES, Samples, SplitRule
 
@@ -180,7 +180,7 @@ def _within(rows: ir.Table, *keys: str) -> list[str]:
 def _is_usable(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.BooleanValue:
     def is_known(name: str) -> ir.BooleanValue:
         column = table[name]
-        return (idioms.number(column) if column.type().is_floating() else column).notnull()
+        return (idioms.number(column) if may_hold_nan(column) else column).notnull()
 
     usable = is_known(rule.target)
     if rule.date_col and rule.last_mature_period is not None:

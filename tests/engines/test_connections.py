@@ -97,6 +97,14 @@ def test_postgres_reads_one_snapshot_while_others_write(postgres, expected, monk
         scr.scorecard(selection)
 
 
+def test_a_numeric_target_that_is_nan_counts_as_missing(postgres, expected):
+    known = "SELECT x0, x1, kind, held, y::numeric AS y FROM risk.book"
+    query = f"{known} UNION ALL SELECT 0, 0, 'a', false, 'NaN'"
+    card = fit(scr.connect(postgres.url).sql(query))
+    assert_same_card(card, expected)
+    assert card.model_card["rows_left_out"] == {"no target": 1}
+
+
 def test_postgres_types_that_compare_in_their_own_way(postgres, expected):
     postgres.run(
         "CREATE TYPE risk.letter AS ENUM ('d', 'c', 'b', 'a'); CREATE TABLE risk.typed AS SELECT "
