@@ -1,10 +1,12 @@
-"""Running a contender as a whole process, timed from start to exit."""
+"""Timing a job, or a contender as a whole process from start to exit."""
 
 import json
 import os
 import subprocess
 import sys
 import time
+import timeit
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +29,10 @@ def timed(script: str, *arguments: object) -> Run:
     if status:
         sys.exit(f"{script} failed")
     return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, json.loads(output.split()[-1]))
+
+
+def best_seconds(job: Callable[[], object], runs: int = 3) -> float:
+    return min(timeit.repeat(job, number=1, repeat=runs))
 
 
 def compared(label: str, ours: Run, peer: Run) -> str:

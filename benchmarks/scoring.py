@@ -4,21 +4,14 @@ import argparse
 import tempfile
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import duckdb
+from processes import best_seconds
 from tables import SPLIT, TARGET, write_table
 
 import scorecraft_sql as scr
-
-
-def best_seconds(connection, sql: str) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        connection.execute(sql).fetchall()
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(3))
 
 
 if __name__ == "__main__":
@@ -43,5 +36,5 @@ if __name__ == "__main__":
             "Every column reduced by `max`": "SELECT max(COLUMNS(*)) FROM ({})",
             "Stored in a table": "CREATE OR REPLACE TEMP TABLE result AS {}",
         }.items():
-            scan, scoring = (best_seconds(connection, wrapper.format(query)) for query in queries)
+            scan, scoring = (best_seconds(partial(connection.execute, wrapper.format(query))) for query in queries)
             print(f"| {sink} | {scan:.2f} s | {scoring:.2f} s | {scoring / scan:.1f}x |")

@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from scorecraft_sql.api.demo import demo
     from scorecraft_sql.api.deployment import score_into, verify
     from scorecraft_sql.api.fitting import bin, model, scorecard, select, split, triage
+    from scorecraft_sql.api.monitoring import monitor
     from scorecraft_sql.api.planning import plan
+    from scorecraft_sql.api.policy import cutoff, reject, strategy
     from scorecraft_sql.api.progress import verbose
     from scorecraft_sql.api.selection import Selection
     from scorecraft_sql.api.settings import config, config_keys, presets
@@ -22,7 +24,9 @@ _HOMES = {
     "api.card": ("Scorecard", "load"),
     "api.demo": ("demo",),
     "api.deployment": ("score_into", "verify"),
+    "api.monitoring": ("monitor",),
     "api.planning": ("plan",),
+    "api.policy": ("cutoff", "reject", "strategy"),
     "api.fitting": ("bin", "model", "scorecard", "select", "split", "triage"),
     "api.progress": ("verbose",),
     "api.selection": ("Selection",),
@@ -32,8 +36,9 @@ _HOMES = {
 }
 __all__ = [
     "Scorecard", "ScorecraftError", "ScorecraftWarning", "Selection", "align", "bin", "config",
-    "config_keys", "connect", "demo", "iv", "load", "metrics", "model", "plan", "presets", "psi",
-    "score_into", "scorecard", "select", "split", "triage", "verbose", "verify",
+    "config_keys", "connect", "cutoff", "demo", "iv", "load", "metrics", "model", "monitor", "plan",
+    "presets", "psi", "reject", "score_into", "scorecard", "select", "split", "strategy", "triage",
+    "verbose", "verify",
 ]  # fmt: skip
 
 # Importing the errors bound the `model` package here, where the function of that name belongs.

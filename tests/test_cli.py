@@ -1,3 +1,5 @@
+import io
+import json
 import subprocess
 import sys
 from contextlib import chdir
@@ -102,3 +104,41 @@ def test_progress_goes_to_standard_error(tmp_path, monkeypatch):
 def test_help_loads_no_engine():
     code = "import sys, scorecraft_sql.cli.commands; sys.exit('ibis' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_score_and_sql_give_reasons_and_decisions(folder):
+    options = "--reasons 2 --revenue-good 1 --loss-bad 5 --on score_points"
+    assert run(folder, f"score card.json loans.parquet --out why.csv {options}").exit_code == 0
+    with duckdb.connect() as connection:
+        connection.read_parquet(str(folder / "loans.parquet")).to_view("loans")
+        scripted = connection.execute(run(folder, f"sql card.json {options}").stdout).df()
+    shared = ["band", "decision", "reason_1", "reason_2"]
+    assert pd.read_csv(folder / "why.csv")[shared].equals(scripted[shared])
+    assert "score < CAST('546.5'" in run(folder, "sql card.json --cut 546.5").stdout
+
+
+def test_cutoff_and_strategy_print_csv_and_json(folder):
+    card = scr.load(folder / "card.json")
+    printed = run(folder, "cutoff card.json --n-cuts 5 --format csv").stdout
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(printed)), scr.cutoff(card, 5).table)
+    printed = run(folder, "strategy card.json --rule crossing --format json").stdout
+    found = json.loads(printed, parse_constant=pytest.fail)
+    assert found["crossing"] == scr.strategy(card, rule="crossing").crossing
+    assert found["table"][0]["decision"] == "approve"
+    refused = run(folder, "strategy card.json")
+    assert (refused.exit_code, "no default" in refused.stderr) == (1, True)
+
+
+def test_monitor_exits_with_3_on_an_alert(folder):
+    assert run(folder, "monitor card.json loans.parquet --date-col ref_date").exit_code == 0
+    loans = pd.read_parquet(folder / "loans.parquet")
+    loans.assign(bureau_score=loans.bureau_score - 60 * (loans.id > 3700)).to_csv(
+        folder / "later.csv", index=False
+    )
+    command = "monitor card.json later.csv --date-col ref_date --target default"
+    results = [run(folder, f"{command} --format {form}") for form in ("table", "csv", "json")]
+    assert [result.exit_code for result in results] == [3, 3, 3]
+    assert "2025-12-01 | variable_drift | bureau_score" in results[0].stdout
+    assert len(pd.read_csv(io.StringIO(results[1].stdout))) == 12
+    alerts = json.loads(results[2].stdout, parse_constant=pytest.fail)["alerts"]
+    assert {alert["period"] for alert in alerts} == {"2025-12-01"}

@@ -156,6 +156,62 @@ def test_scored_rows(cards, demo, check):
         check(f"apply_{part}", renamed, on=["id"])
 
 
+@pytest.fixture(scope="module")
+def reloaded(cards, tmp_path_factory):
+    cards["default"].save(path := tmp_path_factory.mktemp("oracle") / "card.json")
+    return scr.load(path)
+
+
+def test_cutoffs(reloaded, check):
+    eight, ten = (scr.cutoff(reloaded, n_cuts=n).table for n in (8, 10))
+    check("cutoff_8", eight.query("sample == 'holdout'"))
+    check("cutoff_8_fourth", eight.query("cut == 546"))
+    check("cutoff_10", ten.query("sample == 'holdout'"))
+
+
+def test_strategies(reloaded, check):
+    even = scr.strategy(reloaded, revenue_good=1080, loss_bad=4500)
+    crossing = scr.strategy(reloaded, rule="crossing")
+    check("strategy", even.table)
+    check("strategy_breakeven", [vars(even)])
+    check("strategy_crossing", crossing.table)
+    check("strategy_crossing_cut", [crossing.crossing])
+
+
+def test_rejects(reloaded, demo, shared, check):
+    everyone = demo.assign(accepted=demo.ref_date >= "2026-05-01")
+    declined = pd.read_csv(shared / "oracle/reject_declined_ids.csv").iloc[:, 0]
+    found = scr.reject(reloaded, everyone[everyone.accepted | demo.id.isin(declined)], "accepted")
+    check("reject_scope", [found.scope])
+    check("reject_coverage", found.coverage)
+    check("reject_sensitivity", found.sensitivity.query("band == 'TOTAL'"))
+    of_all = scr.reject(reloaded, everyone, "accepted").sensitivity
+    check("reject_sensitivity_all_rows", of_all.query("band == 'TOTAL'"))
+
+
+def test_reasons(reloaded, demo, check):
+    check("reasons", reloaded.reasons(demo, k=3, keep_columns=["id"]), on=["id"])
+
+
+def test_monitoring(reloaded, shared, check):
+    def monitored(**plan):
+        return scr.monitor(
+            reloaded, shared / "oracle/scr_demo.csv", "ref_date", "default", plan=plan
+        )
+
+    found = monitored()
+    check("monitor_psi", found.psi)
+    check("monitor_csi_first", found.csi.head(6))
+    check("monitor_csi_vl_late", found.csi.query("variable == 'vl_late'"))
+    check("monitor_largest_shifts", found.csi.sort_values("points_shift", key=abs)[:-6:-1])
+    lenient = monitored(min_events_per_period=90).vintage.status
+    check(
+        "monitor_vintage",
+        found.vintage.assign(status_min_100=found.vintage.status, status_min_90=lenient),
+    )
+    assert found.alerts[["period", "variable"]].to_numpy().tolist() == [["2026-06-01", "vl_late"]]
+
+
 def test_churn_and_hold_out_scores(cards, demo, check):
     check("churn_alignment", [vars(cards["churn"].alignment)])
     check("churn_metrics", cards["churn"].metrics)

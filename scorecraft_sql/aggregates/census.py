@@ -3,7 +3,13 @@
 import ibis
 import ibis.expr.types as ir
 
-from scorecraft_sql.aggregates.columns import is_unreadable_date, marker_value, period_of
+from scorecraft_sql.aggregates.columns import (
+    feature_value,
+    is_unreadable_date,
+    marker_value,
+    period_of,
+    with_a_type,
+)
 from scorecraft_sql.aggregates.idioms import Idioms, as_flag
 
 
@@ -11,21 +17,22 @@ def census(
     table: ir.Table,
     idioms: Idioms,
     *,
-    target: str,
+    target: str | None,
     date_col: str | None,
-    split_col: str | None,
-    group_col: str | None,
     weight_col: str | None,
+    split_col: str | None = None,
+    group_col: str | None = None,
+    segment_col: str | None = None,
 ) -> ir.Table:
-    """Count rows by `outcome`, `period`, `marker`, `bad_date`, `no_group` and `weight_sign`.
+    """Count by `outcome`, `period`, `bad_date`, `marker`, `no_group`, `segment`, `weight_sign`.
 
     A key whose column is not given is absent. `first_date` is each count's earliest date, and
     `total` its weight. `weight_sign` is 1, 0, or -1 for a weight that cannot be used.
     """
-    keys = {"outcome": marker_value(table[target], idioms)}
+    keys = {"outcome": marker_value(table[target], idioms)} if target else {}
     measures = {}
     if date_col:
-        date = measures["date"] = table[date_col]
+        date = measures["date"] = with_a_type(table[date_col])
         if date.type().is_string():
             keys["bad_date"] = is_unreadable_date(date)
             date = ibis.cases((keys["bad_date"] == 0, date))
@@ -34,11 +41,15 @@ def census(
         keys["marker"] = marker_value(table[split_col], idioms)
     if group_col:
         keys["no_group"] = as_flag(table[group_col].isnull())
+    if segment_col:
+        keys["segment"] = feature_value(table[segment_col], idioms)
     if weight_col:
         weight = measures["weight"] = idioms.number(table[weight_col])
         keys["weight_sign"] = ibis.cases(
             ((weight > 0) & (weight < 1e100), 1), (weight == 0, 0), else_=-1
         )
+    if not keys:
+        return table.aggregate(n_rows=table.count())
     rows = table.select(keys | measures)
     sums = {"n_rows": rows.count()}
     if date_col:

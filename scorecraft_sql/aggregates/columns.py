@@ -7,6 +7,7 @@ import ibis.expr.types as ir
 from scorecraft_sql.aggregates.idioms import Idioms, as_flag
 from scorecraft_sql.model.bins import ColumnKind
 
+TRUE_TEXT, FALSE_TEXT = ("true", "1"), ("false", "0")
 _READABLE_DATE = r"^([0-9]{4}[-/](0[1-9]|1[0-2])([-/][0-9]{1,2}([ T].*)?)?|[0-9]+)$"
 
 
@@ -36,8 +37,23 @@ def marker_value(column: ir.Column, idioms: Idioms) -> ir.Column:
     return feature_value(column, idioms)
 
 
+def truth_value(column: ir.Column, idioms: Idioms) -> ir.IntegerColumn:
+    """1 for true or 1, 0 for false or 0, as whatever type; NULL for anything else."""
+    if column.type().is_string():
+        text = column.lower()
+        return ibis.cases((text.isin(TRUE_TEXT), 1), (text.isin(FALSE_TEXT), 0))
+    number = marker_value(column, idioms).cast("float64")
+    return ibis.cases((number == 1, 1), (number == 0, 0))
+
+
+def with_a_type(column: ir.Column) -> ir.Column:
+    """A column that holds no value at all may have no type either."""
+    return column.cast("float64") if column.type().is_null() else column
+
+
 def period_of(column: ir.Column, idioms: Idioms) -> ir.FloatingColumn:
     """The period as a number: YYYYMM for a date or for YYYYMMDD, else the number itself."""
+    column = with_a_type(column)
     if column.type().is_temporal():
         return (column.year() * 100 + column.month()).cast("float64")
     if column.type().is_numeric():

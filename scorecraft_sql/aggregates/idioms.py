@@ -10,6 +10,7 @@ import ibis.expr.types as ir
 from sqlglot import exp
 
 HASH_RANGE = 2**62
+MOST_JOINED = 50
 
 
 def double(value: float) -> ir.FloatingScalar:
@@ -70,6 +71,16 @@ class Idioms:
     def lookup(self, values: Sequence[float], position: ir.IntegerValue) -> ir.FloatingValue:
         """values[position], counting from 0."""
         return position.cases(*((i, double(value)) for i, value in enumerate(values)))
+
+    def concatenated(self, texts: Sequence[ir.StringValue]) -> ir.StringValue:
+        """Many texts, none of them NULL. In groups, because engines limit depth and arguments."""
+        groups = [texts[i : i + MOST_JOINED] for i in range(0, len(texts), MOST_JOINED)]
+        joined = [first.concat(*rest) if rest else first for first, *rest in groups]
+        return joined[0] if len(joined) == 1 else self.concatenated(joined)
+
+    def text_lookup(self, texts: Sequence[str], number: ir.IntegerValue) -> ir.StringValue:
+        """texts[number], counting from 1. NULL for any other number."""
+        return number.cases(*enumerate(map(self.label, texts), 1))
 
     def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
         """A well-mixed integer in [0, HASH_RANGE), equal for equal values."""

@@ -11,15 +11,14 @@ from collections.abc import Mapping, Sequence
 import ibis
 import ibis.expr.types as ir
 
-from scorecraft_sql.aggregates.columns import feature_value, marker_value, period_of
+from scorecraft_sql.aggregates.columns import feature_value, marker_value, period_of, truth_value
 from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, may_hold_nan
 from scorecraft_sql.model.names import NamePool
-from scorecraft_sql.model.split import SAMPLES, Samples, SplitRule
+from scorecraft_sql.model.split import SAMPLES, Outcome, Samples, SplitRule
 
 HASH_BUCKETS = 1024
 DRAW_RANGE = 2**31 - 1
 """A prime, so that a hash's remainder by it says nothing of the hash's bucket."""
-TRUE_TEXT, FALSE_TEXT = ("true", "1"), ("false", "0")
 
 
 def alias_of(table: ir.Table, column: str) -> str:
@@ -37,6 +36,11 @@ def weighted(rows: ir.Table, value: ir.NumericValue) -> ir.NumericValue:
 
 def total_weight(rows: ir.Table) -> ir.FloatingScalar:
     return rows.weight.sum() if "weight" in rows.columns else rows.count().cast("float64")
+
+
+def is_level(outcome: ir.Column, level: Outcome, idioms: Idioms) -> ir.BooleanValue:
+    """For an outcome from `columns.marker_value`."""
+    return idioms.one_of(outcome, [level]) if isinstance(level, str) else outcome == double(level)
 
 
 def fitting_rows(
@@ -112,9 +116,7 @@ def _marked(
 
 def _held_out_by_column(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.BooleanValue | None:
     if rule.split_col:
-        marker = marker_value(table[rule.split_col], idioms)
-        is_text = table[rule.split_col].type().is_string()
-        return table[rule.split_col].lower().isin(TRUE_TEXT) if is_text else marker == 1
+        return truth_value(table[rule.split_col], idioms) == 1
     if rule.date_col and rule.first_holdout_period is not None:
         return period_of(table[rule.date_col], idioms) >= double(rule.first_holdout_period)
     return None
@@ -144,9 +146,7 @@ def _hashed(
         # First and on bare columns, so that the engine can estimate it and skip partitions.
         table = table.filter(_is_usable(table, rule, idioms))
     target = marker_value(table[rule.target], idioms)
-    level = rule.event_level
-    is_event = idioms.one_of(target, [level]) if isinstance(level, str) else target == double(level)
-    marks = {"event": as_flag(is_event)}
+    marks = {"event": as_flag(is_level(target, rule.event_level, idioms))}
     if keep_unusable:
         marks["usable"] = as_flag(_is_usable(table, rule, idioms))
     if rule.weight_col and rule.weight_step:

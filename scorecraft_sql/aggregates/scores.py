@@ -53,21 +53,37 @@ def ranked_scores(rows: ir.Table, slots: int, centre: float | None, idioms: Idio
         size=rows.count().cast("float64"),
         **{name: term.sum().cast("float64") for name, term in sums.items()},
     )
-    within = ["holdout"]
-    ranked = with_slots(values, within, "low", slots=slots, exact_up_to=EXACT_SCORES)
-    so_far = {name: running_sum(ranked[name], within, "low") for name in by_class}
-    shares = [
-        so_far[name] / ranked[name].sum().over(group_by=within).nullif(0) for name in by_class
-    ]
+    return ranked_values(values, ["holdout"], ["size", *sums], slots=slots)
+
+
+def ranked_values(
+    values: ir.Table,
+    within: Sequence[str],
+    sums: Sequence[str],
+    *,
+    slots: int,
+    order_by: str = "low",
+    apart: Sequence[str] = (),
+    exact_up_to: int = EXACT_SCORES,
+) -> ir.Table:
+    """Pool distinct scores into slots that never mix values of `apart`, and add `pairs` and `gap`.
+
+    `values` has `low`, `high`, and the `sums`, among them `size`, `non_events` and `events`.
+    """
+    ranked = with_slots(values, within, order_by, slots=slots, exact_up_to=exact_up_to)
+    so_far = {
+        name: running_sum(ranked[name], within, order_by) for name in ("non_events", "events")
+    }
+    shares = [so_far[name] / ranked[name].sum().over(group_by=within).nullif(0) for name in so_far]
     ranked = ranked.mutate(
         pairs=ranked.events * (so_far["non_events"] - ranked.non_events / 2),
         gap=(shares[0] - shares[1]).abs(),
     )
-    return ranked.group_by("holdout", "slot").agg(
+    return ranked.group_by(*within, *apart, "slot").agg(
         low=ranked.low.min(),
         high=ranked.high.max(),
         gap=ranked.gap.max(),
-        **{name: ranked[name].sum() for name in ("size", "pairs", *sums)},
+        **{name: ranked[name].sum() for name in ("pairs", *sums)},
     )
 
 

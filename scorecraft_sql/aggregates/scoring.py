@@ -1,7 +1,8 @@
 """Scoring as a lazy ibis table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import ibis
 import ibis.expr.types as ir
 
 from scorecraft_sql.aggregates.bins import bin_number
@@ -13,7 +14,9 @@ from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.card import Equation
 from scorecraft_sql.model.errors import ColumnError
 from scorecraft_sql.model.names import match_column, match_columns
-from scorecraft_sql.model.outputs import Layout, Output, outputs
+from scorecraft_sql.model.outputs import DECISION_CONTENTS, REASON_CONTENTS, Layout, Output, outputs
+from scorecraft_sql.model.policy import Policy
+from scorecraft_sql.model.reasons import Reasons
 
 _BOOLEAN_SPELLINGS = (("true", "false"), ("yes", "no"), ("t", "f"))
 
@@ -32,37 +35,51 @@ def scored_table(
 
     If it will be `read_whole`, its steps are fenced, which is quicker but keeps a filter out.
     """
-    step = idioms.fenced if read_whole else lambda table: table
+    rereads = layout.reasons or layout.policy
+    step = idioms.fenced if read_whole or rereads else lambda table: table
     kept = match_columns(keep_columns, table.columns, role="kept")
     passed = {f"k{i}": table[name] for i, name in enumerate(kept)}
-    values = {f"x{i}": _input_value(table, v, idioms) for i, v in enumerate(variables)}
-    rows = table.select(passed | values)
-    numbers = {f"b{i}": bin_number(rows[f"x{i}"], v, idioms) for i, v in enumerate(variables)}
-    bins = step(rows.select(*passed, **numbers))
-    if equation:
-        link = link_of(bins, equation.intercept.coef, equation.terms, idioms)
-        bins = step(bins.mutate(link=link))
+    bins = step(binned_inputs(table, variables, passed, idioms))
+    derived = {}
+    if equation and layout.totals:
+        derived["link"] = link_of(bins, equation.intercept.coef, equation.terms, idioms)
+    if equation and layout.policy and layout.policy.on == "score_points":
+        derived["score_points"] = _score_points(bins, equation, idioms)
+    if layout.reasons:
+        derived["shortfalls"] = _shortfalls(bins, layout.reasons, idioms)
+    if derived:
+        bins = step(bins.mutate(derived))
 
     def column(output: Output) -> ir.Column:
         i = output.position
         if output.content == "kept":
             return bins[f"k{i}"]
         if output.content == "bin":
-            return bins[f"b{i}"].cases(
-                *enumerate((idioms.label(bin.label) for bin in variables[i].bins), 1)
-            )
+            return idioms.text_lookup([bin.label for bin in variables[i].bins], bins[f"b{i}"])
         if output.content == "woe":
             return coded(bins, (i, variables[i].woe_by_bin), idioms)
+        if layout.reasons and output.content in REASON_CONTENTS:
+            return _reason_column(bins.shortfalls, layout.reasons, output, idioms)
         assert equation
+        if layout.policy and output.content in DECISION_CONTENTS:
+            score = _card_column(bins, equation, Output("", layout.policy.on), idioms)
+            return _decision_column(score, layout.policy, output.content, idioms)
         return _card_column(bins, equation, output, idioms)
 
     return bins.select({out.name: column(out) for out in outputs(layout, variables, kept)})
 
 
-def _card_column(bins: ir.Table, equation: Equation, output: Output, idioms: Idioms) -> ir.Column:
-    def points(i: int, sign: int = 1) -> ir.FloatingColumn:
-        return coded(bins, (i, [sign * p for p in equation.points(equation.terms[i])]), idioms)
+def binned_inputs(
+    table: ir.Table, variables: Sequence[Variable], carried: Mapping[str, ir.Value], idioms: Idioms
+) -> ir.Table:
+    """New rows as the `carried` columns and the bin numbers `b0`, `b1` and so on."""
+    values = {f"x{i}": input_value(table, v, idioms) for i, v in enumerate(variables)}
+    rows = table.select({**carried, **values})
+    numbers = {f"b{i}": bin_number(rows[f"x{i}"], v, idioms) for i, v in enumerate(variables)}
+    return rows.select(*carried, **numbers)
 
+
+def _card_column(bins: ir.Table, equation: Equation, output: Output, idioms: Idioms) -> ir.Column:
     points_type = "int64" if equation.points_round else "float64"
     match output.content:
         case "link":
@@ -73,13 +90,47 @@ def _card_column(bins: ir.Table, equation: Equation, output: Output, idioms: Idi
             intercept, slope = equation.line.event_logit
             return probability(double(intercept) + double(slope) * bins.link)
         case "points":
-            return points(output.position).cast(points_type)
+            points = equation.points(equation.terms[output.position])
+            return coded(bins, (output.position, points), idioms).cast(points_type)
+    total = bins.score_points if "score_points" in bins.columns else None
+    return (_score_points(bins, equation, idioms) if total is None else total).cast(points_type)
+
+
+def _score_points(bins: ir.Table, equation: Equation, idioms: Idioms) -> ir.FloatingColumn:
     # Negated, because each column that repeats a term doubles the constraints that Spark derives.
-    lost = sum_of([points(i, -1) for i in range(len(equation.terms))])
-    return (double(equation.base_points) - lost).cast(points_type)
+    lost = [
+        coded(bins, (i, [-points for points in equation.points(term)]), idioms)
+        for i, term in enumerate(equation.terms)
+    ]
+    return double(equation.base_points) - sum_of(lost)
 
 
-def _input_value(table: ir.Table, variable: Variable, idioms: Idioms) -> ir.Column:
+def _decision_column(score: ir.Column, policy: Policy, content: str, idioms: Idioms) -> ir.Column:
+    *texts, last = map(idioms.label, policy.texts(content))
+    within = [
+        score <= double(e) if policy.closed_right else score < double(e) for e in policy.edges
+    ]
+    return ibis.cases(*zip(within, texts, strict=True), else_=last) if within else last
+
+
+def _shortfalls(bins: ir.Table, reasons: Reasons, idioms: Idioms) -> ir.StringValue:
+    entries = [
+        ibis.ifelse(bins[f"b{shortfall.position}"] == shortfall.bin, reasons.entry(shortfall), "")
+        for shortfall in reasons.ranked
+    ]
+    return idioms.concatenated(entries) if entries else ibis.literal("")
+
+
+def _reason_column(
+    shortfalls: ir.StringColumn, reasons: Reasons, output: Output, idioms: Idioms
+) -> ir.Column:
+    number, points = (shortfalls.substr(*at).nullif("") for at in reasons.fields(output.position))
+    if output.content == "shortfall":
+        return points.cast("float64")
+    return idioms.text_lookup(reasons.texts(output.content), number.cast("int64"))
+
+
+def input_value(table: ir.Table, variable: Variable, idioms: Idioms) -> ir.Column:
     """The variable's column in its fitted type. A changed type is an error, never a guess."""
     column = table[match_column(variable.column, table.columns, role="input")]
     dtype = column.type()

@@ -1,21 +1,27 @@
 """The scorecard as users hold it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 import pandas as pd
 
+from scorecraft_sql.api.edits import Editable, edited_plan, edited_reason_codes
 from scorecraft_sql.api.frames import score_rows
-from scorecraft_sql.api.result import QueriedResult, Result, written
+from scorecraft_sql.api.layouts import Deciding, card_layout
+from scorecraft_sql.api.result import QueriedResult, Result, result_of, written
 from scorecraft_sql.api.statistics import Alignment, Psi
-from scorecraft_sql.emit.check import check_script
-from scorecraft_sql.emit.script import Target, card_script
-from scorecraft_sql.model.card import Card
+from scorecraft_sql.emit.check import CHECKED, CHECKED_REASONS, check_script
+from scorecraft_sql.emit.monitoring import monitoring_script
+from scorecraft_sql.emit.script import Target, card_script, script_layouts
+from scorecraft_sql.model.card import Card, ReasonCode
 from scorecraft_sql.model.card_file import card_from_json, card_to_json
 from scorecraft_sql.model.config import Config
-from scorecraft_sql.model.outputs import CARD_LAYOUTS, choose_layout
+from scorecraft_sql.model.outputs import CARD_LAYOUTS, Layout
+from scorecraft_sql.model.reasons import Reasons
 from scorecraft_sql.report import card_tables as tables
+from scorecraft_sql.report.monitor_tables import plan_table
 from scorecraft_sql.report.page import Page
 from scorecraft_sql.report.selection_tables import whole_if_possible
 from scorecraft_sql.report.summaries import card_page
@@ -111,7 +117,7 @@ class Scorecard(QueriedResult):
     @property
     def implied_pdo(self) -> pd.Series:
         """By sample, the points that really double the odds."""
-        samples = tables.filled_samples(self._card)
+        samples = self._card.samples.filled
         pdos = [diagnostics.implied_pdo(BandedScores.of(self._card, i)) for i in samples.values()]
         return pd.Series(pdos, pd.Index(samples, name="sample"), name="pdo_implied")
 
@@ -146,6 +152,17 @@ class Scorecard(QueriedResult):
         return tables.model_card(self._card)
 
     @property
+    def monitoring_plan(self) -> pd.DataFrame:
+        """The thresholds that `scr.monitor` obeys, as `item` and `value`."""
+        return plan_table(self._card, self._card.monitoring_plan)
+
+    @property
+    def reason_codes(self) -> pd.DataFrame:
+        """Each variable's `code` and `wording`. Until you set one, its code is its name."""
+        codes = [self._card.reason_codes.get(name, ReasonCode(name)) for name in self.features]
+        return pd.DataFrame({"variable": self.features}).join(pd.DataFrame(codes))
+
+    @property
     def config(self) -> Config:
         return self._card.config
 
@@ -162,12 +179,34 @@ class Scorecard(QueriedResult):
         """What the card prints, and then every bin and every column that was not selected."""
         return card_page(self._card, in_full=True).text()
 
-    def apply(self, data: Any, what: str = "score", keep_columns: Sequence[str] = ()) -> Any:
-        """Score rows. `what` is `score`, `points`, `woe` or `all`.
+    def apply(
+        self,
+        data: Any,
+        what: str = "score",
+        keep_columns: Sequence[str] = (),
+        *,
+        reasons: int | None = None,
+        reference: str = "mean",
+        strategy: Deciding | float | None = None,
+    ) -> Any:
+        """Score rows. `what` is `score`, `points`, `woe` or `all`; the rest is as for `sql`.
 
         A pandas frame gives a pandas frame with the same index; anything else a lazy ibis table.
         """
-        equation, layout = self._card.equation, choose_layout(CARD_LAYOUTS, what)
+        equation = self._card.equation
+        layout = card_layout(self._card, CARD_LAYOUTS, what, reasons, reference, strategy)
+        return score_rows(data, equation.variables, equation, layout, keep_columns)
+
+    def reasons(
+        self, data: Any, k: int = 4, reference: str = "mean", keep_columns: Sequence[str] = ()
+    ) -> Any:
+        """Each row's `k` largest shortfalls in points, returned as `apply` returns.
+
+        A shortfall is measured from the variable's `mean` points on train, or from its safest bin
+        (`max`). Slots beyond a row's last positive shortfall are null.
+        """
+        equation = self._card.equation
+        layout = Layout((), (), reasons=Reasons.of(self._card, k, reference))
         return score_rows(data, equation.variables, equation, layout, keep_columns)
 
     def sql(
@@ -177,24 +216,77 @@ class Scorecard(QueriedResult):
         *,
         what: str = "score",
         keep_columns: Sequence[str] | None = None,
+        reasons: int | None = None,
+        reference: str = "mean",
+        strategy: Deciding | float | None = None,
         wrap: str = "select",
         into: str | None = None,
         file: str | PathLike[str] | None = None,
     ) -> str:
         """The scoring script, also written to `file` if given. Defaults are those of the fit.
 
+        `reasons` adds that many, against `reference`. `strategy` adds `band` and `decision`: it is
+        a result of `scr.strategy`, one of `scr.cutoff` with a single cut, or a score to cut at.
         `wrap` is `select`, `view`, `table`, `insert` or `dbt`. `into` names the view or table,
         which is otherwise the source's name with `_scored`.
         """
-        target = Target.of(table, dialect, keep_columns, self.config, self._card.source, wrap, into)
-        return written(card_script(self._card, target, what), file)
+        card = self._card
+        target = Target.of(table, dialect, keep_columns, self.config, card.source, wrap, into)
+        layout = card_layout(card, script_layouts(card), what, reasons, reference, strategy)
+        return written(card_script(card, target, layout), file)
 
     def check_sql(
-        self, dialect: str | None = None, *, file: str | PathLike[str] | None = None
+        self,
+        dialect: str | None = None,
+        *,
+        reasons: int | None = CHECKED_REASONS,
+        reference: str = "mean",
+        strategy: Deciding | float | None = None,
+        file: str | PathLike[str] | None = None,
     ) -> str:
         """A SELECT that scores boundary rows of its own, and returns those that come out wrong."""
-        target = Target.of(None, dialect, (), self.config, self._card.source)
-        return written(check_script(self._card, target.profile), file)
+        card = self._card
+        target = Target.of(None, dialect, (), self.config, card.source)
+        layout = card_layout(card, {"check": CHECKED}, "check", reasons, reference, strategy)
+        return written(check_script(card, target.profile, layout), file)
+
+    def monitoring_sql(
+        self,
+        table: str | None = None,
+        dialect: str | None = None,
+        *,
+        date_col: str | None = None,
+        date_type: str | None = None,
+        segment_col: str | None = None,
+        plan: Editable | None = None,
+        wrap: str = "select",
+        into: str | None = None,
+        file: str | PathLike[str] | None = None,
+    ) -> str:
+        """PSI and CSI by period as one query, with the baseline and the plan's thresholds inside.
+
+        `date_type` is `date`, `yyyymmdd` or `period` (used as it is). It defaults to what the fit
+        saw in that column, else to `date`. The other arguments are as for `sql` and `scr.monitor`.
+        """
+        card = self._card
+        roles = [name for name in (date_col, segment_col) if name]
+        target = Target.of(table, dialect, roles, self.config, card.source, wrap, into)
+        script = monitoring_script(
+            card, edited_plan(card, plan), target, date_col, date_type, segment_col
+        )
+        return written(script, file)
+
+    def with_monitoring_plan(self, plan: Editable) -> "Scorecard":
+        """A copy that stores this plan: a table or mapping of items, a CSV file or a workbook."""
+        return self._with(replace(self._card, monitoring_plan=edited_plan(self._card, plan)))
+
+    def with_reason_codes(self, codes: Editable) -> "Scorecard":
+        """A copy that gives reasons in your own terms.
+
+        `codes` maps variables to a code or to (code, wording). Or it is a table or file with the
+        columns `variable`, `code` and perhaps `wording`.
+        """
+        return self._with(replace(self._card, reason_codes=edited_reason_codes(self._card, codes)))
 
     def rescale(
         self,
@@ -203,19 +295,25 @@ class Scorecard(QueriedResult):
         pdo: float | None = None,
     ) -> "Scorecard":
         """The same model on another scale. It runs no query."""
-        card = self._card.rescaled(base_score=base_score, base_odds=base_odds, pdo=pdo)
-        return Scorecard(_card=card, _queries=self._queries)
+        return self._with(self._card.rescaled(base_score=base_score, base_odds=base_odds, pdo=pdo))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the card as JSON, whole or not at all."""
         write_text(path, card_to_json(self._card))
 
+    def _with(self, card: Card) -> "Scorecard":
+        return Scorecard(_card=card, _queries=self._queries)
+
     def _latest_sample(self) -> tuple[str, BandedScores]:
-        name, sample = tables.filled_samples(self._card).popitem()
+        name, sample = self._card.samples.filled.popitem()
         return name, BandedScores.of(self._card, sample)
 
     def _page(self) -> Page:
         return card_page(self._card)
+
+
+def card_of(card: object) -> Card:
+    return result_of("scorecard", Scorecard, card)._card
 
 
 def load(path: str | PathLike[str]) -> Scorecard:

@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 
 from scorecraft_sql.aggregates.scoring import scored_table
-from scorecraft_sql.api.card import Scorecard
-from scorecraft_sql.api.fitting import result_of
+from scorecraft_sql.api.card import Scorecard, card_of
+from scorecraft_sql.api.layouts import Deciding, card_layout
 from scorecraft_sql.api.result import Result
 from scorecraft_sql.emit.profile import load_profile
 from scorecraft_sql.model.names import match_columns
-from scorecraft_sql.model.outputs import CARD_LAYOUTS, choose_layout
+from scorecraft_sql.model.outputs import CARD_LAYOUTS
 from scorecraft_sql.report.page import Page
 from scorecraft_sql.stages.verify import Mismatch, boundary_mismatches, table_mismatches
 from scorecraft_sql.warehouse.connection import connect
@@ -52,7 +52,7 @@ def verify(
     Given a `table`, also check its input columns' types, and compare any score columns in it with
     the card, inside the engine. `dialect` is for an engine that uses another's driver.
     """
-    fitted = result_of("scorecard", Scorecard, card)._card
+    fitted = card_of(card)
     runner = runner_for(con)
     profile = load_profile(dialect or runner.dialect)
     mismatches = boundary_mismatches(fitted, runner, profile)
@@ -72,15 +72,16 @@ def score_into(
     *,
     what: str = "score",
     keep_columns: Sequence[str] = (),
+    reasons: int | None = None,
+    reference: str = "mean",
+    strategy: Deciding | float | None = None,
     replace: bool = False,
 ) -> None:
     """Score `table` into a new table, inside the warehouse. An existing one needs `replace`."""
+    fitted = card_of(card)
+    layout = card_layout(fitted, CARD_LAYOUTS, what, reasons, reference, strategy)
     connection = connect(con)
-    equation, source = (
-        result_of("scorecard", Scorecard, card)._card.equation,
-        connection.table(table),
-    )
-    layout, idioms = choose_layout(CARD_LAYOUTS, what), connection.engine.idioms
+    equation, source, idioms = fitted.equation, connection.table(table), connection.engine.idioms
     kept = match_columns(keep_columns, source.columns, role="kept")
     scored = scored_table(
         source, equation.variables, equation, layout, kept, idioms, read_whole=True

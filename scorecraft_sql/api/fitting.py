@@ -1,13 +1,13 @@
 """The calls that fit: `select`, its four stages one by one, and `scorecard`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import ibis.expr.types as ir
 
 from scorecraft_sql.api.card import Scorecard
 from scorecraft_sql.api.progress import session_for
-from scorecraft_sql.api.result import warn
+from scorecraft_sql.api.result import result_of, warn
 from scorecraft_sql.api.selection import Selection
 from scorecraft_sql.api.settings import as_config
 from scorecraft_sql.api.stage_results import Binning, Split, Triage
@@ -22,8 +22,6 @@ from scorecraft_sql.stages.scorecard import fit_card
 from scorecraft_sql.stages.split import split_table
 from scorecraft_sql.stages.triage import triage_columns
 from scorecraft_sql.warehouse.sources import describe, open_table
-
-T = TypeVar("T")
 
 
 def select(
@@ -164,9 +162,3 @@ def checked_request(
     )
     config = match_settings(config, table.schema())
     return table, roles, config, match_bins(bins, table.schema(), config)
-
-
-def result_of(call: str, expected: type[T], value: object) -> T:
-    if not isinstance(value, expected):
-        raise ConfigError(f"Pass the result of scr.{call}, not a {type(value).__name__}.")
-    return value

@@ -1,8 +1,10 @@
-"""The files that the command line writes."""
+"""The files and text that the command line writes."""
 
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from scorecraft_sql.api.card import Scorecard
 from scorecraft_sql.api.selection import Selection
@@ -25,3 +27,12 @@ def write_fit(selection: Selection, card: Scorecard, folder: Path) -> list[Path]
 
 def write_rows(rows: Any, path: Path) -> None:
     write_table(open_table(rows), path)
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    return spreadsheet_csv(table)
+
+
+def as_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """For JSON, which has no NaN."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")

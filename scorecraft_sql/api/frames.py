@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import ibis.expr.types as ir
 import numpy as np
 import pandas as pd
 
@@ -17,6 +18,12 @@ from scorecraft_sql.warehouse.connection import engine_of
 from scorecraft_sql.warehouse.sources import as_frame, as_given, open_table
 
 
+def open_for(data: Any, variables: Sequence[Variable]) -> ir.Table:
+    """New rows for a card. A file's columns are read in the types that they were fitted in."""
+    kinds = {variable.column: variable.kind for variable in variables}
+    return open_table(data, kinds=kinds, once=True)
+
+
 def score_rows(
     data: Any,
     variables: Sequence[Variable],
@@ -25,8 +32,7 @@ def score_rows(
     keep_columns: str | Sequence[str],
 ) -> Any:
     if not isinstance(data, pd.DataFrame):
-        kinds = {variable.column: variable.kind for variable in variables}
-        table = open_table(data, kinds=kinds, once=True)
+        table = open_for(data, variables)
         idioms = engine_of(table).idioms
         return as_given(
             scored_table(table, variables, equation, layout, keep_columns, idioms), data

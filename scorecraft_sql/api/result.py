@@ -3,15 +3,17 @@
 import warnings
 from collections.abc import Iterable
 from os import PathLike
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 import pandas as pd
 
-from scorecraft_sql.model.errors import ScorecraftWarning
+from scorecraft_sql.model.errors import ConfigError, ScorecraftWarning
 from scorecraft_sql.report.page import Page
 from scorecraft_sql.report.queries import queries_script
 from scorecraft_sql.warehouse.files import write_text
 from scorecraft_sql.warehouse.session import Query
+
+T = TypeVar("T")
 
 
 class Result:
@@ -42,6 +44,12 @@ class QueriedResult(Result):
     def queries_script(self, file: str | PathLike[str] | None = None) -> str:
         """Those statements as one indented script, also written to `file` if given."""
         return written(queries_script(self._queries), file)
+
+
+def result_of(call: str, expected: type[T], value: object) -> T:
+    if not isinstance(value, expected):
+        raise ConfigError(f"Pass the result of scr.{call}, not a {type(value).__name__}.")
+    return value
 
 
 def written(script: str, file: str | PathLike[str] | None) -> str:

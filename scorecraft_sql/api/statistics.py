@@ -14,11 +14,12 @@ from scorecraft_sql.aggregates.moments import probability
 from scorecraft_sql.api.result import QueriedResult, warn
 from scorecraft_sql.api.settings import config
 from scorecraft_sql.model.errors import ConfigError, DataError
+from scorecraft_sql.model.monitoring_plan import FIXED_THRESHOLDS
 from scorecraft_sql.model.scale import Line
 from scorecraft_sql.report.card_tables import alignment_table, shift_table, with_gini
 from scorecraft_sql.report.page import Page
 from scorecraft_sql.stages.any_score import Observations, compare_samples
-from scorecraft_sql.stats.stability import FIXED_THRESHOLDS, Shift, population_shift
+from scorecraft_sql.stats.stability import Shift, population_shift
 from scorecraft_sql.stats.woe import smoothed_iv
 from scorecraft_sql.warehouse.session import Query
 from scorecraft_sql.warehouse.sources import join_columns

@@ -2,24 +2,25 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from sqlglot import exp
 
 from scorecraft_sql.emit.layout import Printer
 from scorecraft_sql.emit.profile import Profile
 from scorecraft_sql.emit.script import card_header, rendered
-from scorecraft_sql.emit.spelling import Spelling, case, is_in
+from scorecraft_sql.emit.spelling import Spelling, case, is_in, step
 from scorecraft_sql.emit.tree import ScoringTree
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.card import Card, Equation
 from scorecraft_sql.model.names import NamePool
-from scorecraft_sql.model.outputs import Layout, Output
+from scorecraft_sql.model.outputs import DECISION_CONTENTS, REASON_CONTENTS, Layout, Output
 
 Probe = float | str | None
 TOLERANCE = 1e-9
 NEAR_ZERO, FAR = 1e-300, 1e300
 CHECKED = Layout(("score", "score_points"), ("woe", "points"))
+CHECKED_REASONS = 4
 CHECK_COLUMNS = (
     "check_row",
     "wrong_variable",
@@ -55,28 +56,50 @@ def probes_of(variable: Variable, profile: Profile) -> list[Probe]:
     return [None, *dict.fromkeys(numbers), *[math.nan] * (profile.nan_test != "none")]
 
 
-def check_rows(equation: Equation, profile: Profile) -> list[dict[str, Probe]]:
-    """Row n holds each column's n-th probe, and NULL once those run out."""
+def check_rows(equation: Equation, profile: Profile, layout: Layout) -> list[dict[str, Probe]]:
+    """Row n holds each column's n-th probe, and NULL once those run out.
+
+    For reasons there follows a row for each shortfall, in which no other variable has one.
+    """
+    variables = equation.variables
+    probes = [probes_of(variable, profile) for variable in variables]
     by_column: dict[str, list[Probe]] = {}
-    for variable in equation.variables:
-        by_column.setdefault(variable.column, []).extend(probes_of(variable, profile))
-    return [
-        {column: probes[n] if n < len(probes) else None for column, probes in by_column.items()}
+    for variable, values in zip(variables, probes, strict=True):
+        by_column.setdefault(variable.column, []).extend(values)
+    rows = [
+        {column: values[n] if n < len(values) else None for column, values in by_column.items()}
         for n in range(max(map(len, by_column.values())))
     ]
+    if layout.reasons:
+        by_bin = [
+            {v.bin_of(x): x for x in found} for v, found in zip(variables, probes, strict=True)
+        ]
+        short = {(position, bin) for position, bin, _ in layout.reasons.ranked}
+        blameless = {
+            variables[i].column: value
+            for i, values in enumerate(by_bin)
+            for bin, value in values.items()
+            if (i, bin) not in short
+        }
+        rows += [
+            rows[0] | blameless | {variables[i].column: by_bin[i][bin]}
+            for i, bin in sorted(short)
+            if bin in by_bin[i]
+        ]
+    return rows
 
 
-def check_script(card: Card, profile: Profile) -> str:
+def check_script(card: Card, profile: Profile, layout: Layout) -> str:
     equation, spelling = card.equation, Spelling(profile)
-    rows = check_rows(equation, profile)
+    rows = check_rows(equation, profile, layout)
     key = NamePool(rows[0]).claim("check_row")
-    tree = ScoringTree(equation.variables, equation, CHECKED, [key], spelling)
-    scoring = tree.select("check_rows")
+    tree = ScoringTree(equation.variables, equation, layout, [key], spelling)
+    scoring = tree.select("check_rows", fenced=True)
     steps = [
-        _step("check_rows", _probe_rows(rows, key, equation, spelling)),
+        step("check_rows", _probe_rows(rows, key, equation, spelling)),
         *scoring.ctes,
-        _step("scored", scoring),
-        _step("compared", _compared(rows, tree, equation, spelling)),
+        step("scored", scoring),
+        step("compared", _compared(rows, tree, equation, spelling)),
     ]
     printer = Printer(profile)
     header = [
@@ -117,7 +140,7 @@ def comparison_script(
             agrees = _is_close(spelling.as_double(theirs), ours, spelling)
         counts.append(exp.Count(this=case([(agrees, exp.null())], exp.convert(1))))
     printer = Printer(spelling.profile)
-    steps = printer.steps([*scoring.ctes, _step("scored", scoring)])
+    steps = printer.steps([*scoring.ctes, step("scored", scoring)])
     return f"WITH {steps}\n{printer.select(exp.select(*counts).from_('scored'))}"
 
 
@@ -125,10 +148,6 @@ def _lookalikes(level: str) -> list[str]:
     """What a loose collation or a narrow code page would take for the level."""
     unaccented = unicodedata.normalize("NFKD", level).encode("ascii", "ignore").decode()
     return [level.swapcase(), level + " ", unaccented, level.encode("ascii", "replace").decode()]
-
-
-def _step(name: str, select: exp.Select) -> exp.CTE:
-    return exp.CTE(this=select, alias=exp.TableAlias(this=exp.to_identifier(name)))
 
 
 def _by_row(row: exp.Expr, values: Sequence[exp.Expr]) -> exp.Expr:
@@ -173,6 +192,41 @@ def _probe_rows(
     return exp.Select(expressions=aliased).from_("row_numbers", copy=False)
 
 
+def _decided(
+    tree: ScoringTree, bins_by_row: Sequence[Sequence[int]], totals: Mapping[str, Sequence[float]]
+) -> Iterator[tuple[Output, list[Probe]]]:
+    """What each column of reasons and decisions should hold, row by row."""
+    reasons, policy = tree.layout.reasons, tree.layout.policy
+    given = [reasons.of_row(bins) for bins in bins_by_row] if reasons else []
+    for output in tree.outputs:
+        if policy and output.content in DECISION_CONTENTS:
+            texts = policy.texts(output.content)
+            yield output, [texts[policy.band_of(total)] for total in totals[policy.on]]
+        elif reasons and output.content in REASON_CONTENTS:
+            slots = [row[output.position] if output.position < len(row) else None for row in given]
+            if output.content == "shortfall":
+                yield output, [None if slot is None else slot.points for slot in slots]
+            else:
+                names = reasons.texts(output.content)
+                yield output, [None if slot is None else names[slot.position] for slot in slots]
+
+
+def _is_among(
+    found: exp.Expr, row: exp.Expr, expected: Sequence[Probe], spelling: Spelling
+) -> exp.Expr:
+    """Whether a column holds each row's expected value. Never NULL, even where either is."""
+    if any(isinstance(value, str) for value in expected):
+        # Oracle has no empty text to stand for NULL.
+        texts = [spelling.result_text(str(value or "-"), _BY_CODE) for value in expected]
+        filled = exp.Coalesce(this=found, expressions=[spelling.result_text("-")])
+        return filled.eq(_by_row(row, texts))
+    if all(value is None for value in expected):
+        return found.is_(exp.null())
+    numbers = [spelling.double(float(value or 0)) for value in expected]
+    filled = exp.Coalesce(this=found, expressions=[spelling.double(0)])
+    return _is_close(filled, _by_row(row, numbers), spelling)
+
+
 def _compared(
     rows: list[dict[str, Probe]], tree: ScoringTree, equation: Equation, spelling: Spelling
 ) -> exp.Select:
@@ -180,10 +234,11 @@ def _compared(
     row = found["kept", 0]
     scores = [equation.base_points_raw] * len(rows)
     points = [equation.base_points] * len(rows)
-    verdicts = []
+    verdicts, bins_of = [], []
     for i, term in enumerate(equation.terms):
         variable, raw, whole = term.variable, equation.points_raw(term), equation.points(term)
         bins = [variable.bin_of(values[variable.column]) for values in rows]
+        bins_of.append(bins)
         scores = [score + raw[bin] for score, bin in zip(scores, bins, strict=True)]
         points = [total + whole[bin] for total, bin in zip(points, bins, strict=True)]
         agreements = [
@@ -193,6 +248,10 @@ def _compared(
             for part, values in (("woe", variable.woe_by_bin), ("points", whole))
         ]
         verdicts.append((exp.not_(exp.and_(*agreements)), spelling.result_text(variable.name)))
+    totals = {"score": scores, "score_points": points}
+    for output, expected in _decided(tree, list(zip(*bins_of, strict=True)), totals):
+        is_right = _is_among(found[output.content, output.position], row, expected, spelling)
+        verdicts.append((exp.not_(is_right), spelling.result_text(output.name)))
     values = (
         row,
         case(verdicts),

@@ -20,8 +20,7 @@ class Printer:
     def steps(self, ctes: Sequence[exp.CTE]) -> str:
         """What follows WITH."""
         return ",\n".join(
-            "\n".join([f"{cte.alias} AS (", *_indented(self._select(cte.this)), ")"])
-            for cte in ctes
+            "\n".join([f"{cte.alias} AS (", *_indented(self._step(cte.this)), ")"]) for cte in ctes
         )
 
     def select(self, select: exp.Select, into: str | None = None) -> str:
@@ -29,12 +28,18 @@ class Printer:
         *columns, source = self._select(select)
         return "\n".join([*columns, *([f"INTO {into}"] if into else []), source])
 
+    def _step(self, select: exp.Select) -> list[str]:
+        return [*self._select(select), *filter(None, [select.meta.get("fence")])]
+
     def _select(self, select: exp.Select) -> list[str]:
-        columns = [self._lines(column) for column in select.expressions]
-        for column in columns[:-1]:
-            column[-1] += ","
-        lines = [line for column in columns for line in column]
+        lines = self._listed(select.expressions)
         return ["SELECT", *_indented(lines), self.inline(select.args["from_"])]
+
+    def _listed(self, nodes: Sequence[exp.Expr]) -> list[str]:
+        items = list(map(self._lines, nodes))
+        for item in items[:-1]:
+            item[-1] += ","
+        return [line for item in items for line in item]
 
     def _lines(self, node: exp.Expr) -> list[str]:
         if isinstance(node, exp.Alias):
@@ -46,10 +51,17 @@ class Printer:
         if isinstance(node, exp.Bracket):
             *items, last = map(self.inline, node.this.expressions)
             lines = [f"{item}," for item in items] + [last]
-            notes = ["unseen", *(f"bin {number}" for number in range(1, len(lines)))]
+            notes = [f"{node.meta['noun']} {number}" for number in range(len(lines))]
+            notes[0] = "unseen" if node.meta["noun"] == "bin" else "none"
             noted = [f"{line} -- {note}" for line, note in zip(lines, notes, strict=True)]
             return ["[", *_indented(noted), f"][{self.inline(node.expressions[0])}]"]
-        if isinstance(node, exp.Case):
+        if isinstance(node, exp.Anonymous) and node.name == "CONCAT":
+            return ["CONCAT(", *_indented(self._listed(node.expressions)), ")"]
+        if isinstance(node, exp.Paren) and isinstance(node.this, exp.DPipe):
+            lines, *others = map(self._lines, node.this.flatten(unnest=False))
+            lines += [line for part in others for line in (f"|| {part[0]}", *part[1:])]
+            return ["(", *_indented(lines), ")"]
+        if isinstance(node, exp.Case) and not node.meta.get("inline"):
             branches = [
                 f"WHEN {self.inline(branch.this)} THEN {self.inline(branch.args['true'])}"
                 for branch in node.args["ifs"]

@@ -50,6 +50,16 @@ class Profile:
     has_booleans: bool = True
     prefers_lists: bool = False
     """Whether list look-ups, counting from 1, are quicker than CASE and IN."""
+    has_concat: bool = False
+    """Whether CONCAT takes many arguments, which is quicker than a chain of ||."""
+    explodes: bool = False
+    """Whether to unpivot by LATERAL VIEW. Hive refuses a cross join by default."""
+    fence: str = ""
+    """What ends a SELECT whose columns would otherwise be computed again at each use."""
+    month: str = (
+        "EXTRACT(YEAR FROM CAST({x} AS DATE)) * 100 + EXTRACT(MONTH FROM CAST({x} AS DATE))"
+    )
+    """YYYYMM of a date, a timestamp, or either as ISO text."""
 
     folds: Literal["lower", "upper"] | None = None
     """The case of unquoted names, where quoted ones keep theirs."""

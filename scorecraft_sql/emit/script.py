@@ -1,12 +1,14 @@
 """Scoring scripts: a header for the reviewer, and the query in its wrapper."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import Environment, FunctionLoader, StrictUndefined, Template
+from sqlglot import exp
 
 from scorecraft_sql.emit.layout import Printer
 from scorecraft_sql.emit.profile import Profile, load_profile
@@ -18,11 +20,17 @@ from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.errors import ConfigError, DialectError, listing
 from scorecraft_sql.model.labels import number_text
 from scorecraft_sql.model.names import as_names, table_parts
-from scorecraft_sql.model.outputs import CARD_LAYOUTS, SELECTION_LAYOUTS, Layout, choose_layout
+from scorecraft_sql.model.outputs import CARD_LAYOUTS, SELECTION_LAYOUTS, Layout
 
 WRAPS = ("select", "view", "table", "insert", "dbt")
 _DBT_SOURCE = "\0"
 """Marks where the source goes. No name or literal in a script can hold it."""
+
+
+class Query(NamedTuple):
+    steps: str
+    """What follows WITH."""
+    select: exp.Select
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,15 +87,18 @@ def card_header(card: Card, profile: Profile) -> list[str]:
     ]
 
 
-def card_script(card: Card, target: Target, what: str) -> str:
-    # A script's default shows each variable's points, and needs no EXP.
-    layouts = CARD_LAYOUTS | {
-        "score": CARD_LAYOUTS["points"],
-        "woe": SELECTION_LAYOUTS[card.config.sql_output],
-    }
-    equation, layout = card.equation, choose_layout(layouts, what)
+def script_layouts(card: Card) -> dict[str, Layout]:
+    """A script's default shows each variable's points, and needs no EXP."""
+    woe = SELECTION_LAYOUTS[card.config.sql_output]
+    return CARD_LAYOUTS | {"score": CARD_LAYOUTS["points"], "woe": woe}
+
+
+def card_script(card: Card, target: Target, layout: Layout) -> str:
+    equation, header = card.equation, card_header(card, target.profile)
+    if layout.reasons:
+        header.append("shortfalls lists variable:points for each bin that falls short, most first.")
     tree = ScoringTree(equation.variables, equation, layout, target.kept, target.spelling)
-    return _script(tree, target, card_header(card, target.profile))
+    return _script(tree, target, header)
 
 
 def woe_script(variables: Sequence[Variable], outcome: str, target: Target, layout: Layout) -> str:
@@ -97,9 +108,12 @@ def woe_script(variables: Sequence[Variable], outcome: str, target: Target, layo
     )
 
 
+def template(name: str) -> Template:
+    return _templates().get_template(f"{name}.sql.j2")
+
+
 def rendered(wrapper: str, profile: Profile, header: Sequence[str], **parts: object) -> str:
-    template = _templates().get_template(f"{wrapper}.sql.j2")
-    script = template.render(profile=profile, header=map(_comment_text, header), **parts)
+    script = template(wrapper).render(profile=profile, header=map(_comment_text, header), **parts)
     if (size := len(script.encode())) > profile.limits.statement_bytes:
         raise DialectError(
             f"The script has {size:,} bytes, and {profile.name} allows "
@@ -109,19 +123,31 @@ def rendered(wrapper: str, profile: Profile, header: Sequence[str], **parts: obj
 
 
 def _script(tree: ScoringTree, target: Target, header: list[str]) -> str:
+    def query(shown_as: str | None) -> Query:
+        # A fence would keep a filter on a view from reaching the table's indexes.
+        select = tree.select(target.table, shown_as, fenced=target.wrap not in ("view", "dbt"))
+        return Query(Printer(target.profile).steps(select.ctes), select)
+
+    return wrapped(query, target, header, suffix="scored")
+
+
+def wrapped(
+    query_from: Callable[[str | None], Query], target: Target, header: list[str], *, suffix: str
+) -> str:
+    """A query in the target's wrapper. `query_from` takes what to show as the source, if any."""
     printer, spelling = Printer(target.profile), target.spelling
     *schema, source = table_parts(target.table)
     if target.wrap == "dbt":
-        query = tree.select(target.table, shown_as=_DBT_SOURCE)
+        steps, query = query_from(_DBT_SOURCE)
         names = ", ".join(repr(part.text) for part in [*schema[-1:], source])
-        steps = _jinja_text(printer.steps(query.ctes)).replace(
+        steps = _jinja_text(steps).replace(
             f"FROM {_DBT_SOURCE}", f"FROM {{{{ {'source' if schema else 'ref'}({names}) }}}}", 1
         )
         select = _jinja_text(printer.select(query))
         return rendered("dbt", target.profile, header, steps=steps, select=select)
-    query, into = tree.select(target.table), spelling.table(target.into or target.table)
+    (steps, query), into = query_from(None), spelling.table(target.into or target.table)
     if not target.into and target.wrap != "select":
-        into.set("this", spelling.identifier(f"{source.text}_scored", quoted=source.quoted))
+        into.set("this", spelling.identifier(f"{source.text}_{suffix}", quoted=source.quoted))
     name = printer.inline(into)
     if target.wrap == "view" and into.catalog and not target.profile.views_take_catalog:
         raise DialectError(
@@ -132,7 +158,7 @@ def _script(tree: ScoringTree, target: Target, header: list[str]) -> str:
         target.wrap,
         target.profile,
         header,
-        steps=printer.steps(query.ctes),
+        steps=steps,
         select=printer.select(query),
         select_into=printer.select(query, name),
         into=name,

@@ -16,6 +16,7 @@ from scorecraft_sql.model.names import table_parts
 
 PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 SHORT_IN_LIST, LONGEST_IN_LIST = 2, 1000
+MOST_JOINED = 50
 _CONTROL = r"[\x00-\x1f\x7f]"
 """Editors and version control rewrite line breaks, so no literal holds one."""
 
@@ -57,6 +58,9 @@ class Spelling:
     def as_double(self, value: exp.Expr) -> exp.Expr:
         return _cast(value, self.profile.double)
 
+    def as_integer(self, value: exp.Expr) -> exp.Expr:
+        return exp.Cast(this=value, to=exp.DataType.build("int"))
+
     def double(self, value: float) -> exp.Expr:
         """Most engines read a bare literal as DECIMAL, which can move it or overflow."""
         text = f"{value:.17g}" if self.profile.seventeen_digits else number_text(value)
@@ -72,7 +76,7 @@ class Spelling:
             for i, piece in enumerate(re.split(f"({unsafe})", value))
             if piece or not value
         ]
-        return reduce(lambda left, right: exp.DPipe(this=left, expression=right), pieces)
+        return _chained(pieces)
 
     def result_text(self, value: str, by_code: str = "") -> exp.Expr:
         """As `text`, for what a CASE returns."""
@@ -111,12 +115,25 @@ class Spelling:
             return exp.ArrayContains(this=exp.Array(expressions=texts), expression=value)
         return is_in(value, texts)
 
-    def by_bin(self, number: exp.Expr, values: Sequence[exp.Expr]) -> exp.Expr:
-        """The value for a bin number. The first is that of an unseen level."""
+    def by_number(
+        self, number: exp.Expr, values: Sequence[exp.Expr], noun: str = "bin"
+    ) -> exp.Expr:
+        """The value for a bin's or variable's number. The first is that of an unseen level."""
         if self.profile.prefers_lists:
             position = exp.Add(this=number, expression=exp.convert(1))
-            return exp.Bracket(this=exp.Array(expressions=values), expressions=[position])
+            lookup = exp.Bracket(this=exp.Array(expressions=values), expressions=[position])
+            lookup.meta["noun"] = noun
+            return lookup
         return case([(exp.convert(n), v) for n, v in enumerate(values) if n], values[0], number)
+
+    def concatenated(self, texts: Sequence[exp.Expr]) -> exp.Expr:
+        """Many texts, none of them NULL. In groups, because engines limit depth and arguments."""
+        if len(texts) > MOST_JOINED:
+            groups = (texts[i : i + MOST_JOINED] for i in range(0, len(texts), MOST_JOINED))
+            return self.concatenated(list(map(self.concatenated, groups)))
+        if len(texts) > 1 and self.profile.has_concat:
+            return exp.Anonymous(this="CONCAT", expressions=texts)
+        return exp.Paren(this=_chained(texts))
 
     def _literal(self, text: str) -> exp.Expr:
         return (
@@ -153,6 +170,14 @@ def is_in(value: exp.Expr, items: Sequence[exp.Expr]) -> exp.Expr:
 
 def sum_of(terms: Sequence[exp.Expr]) -> exp.Expr:
     return reduce(lambda left, right: exp.Add(this=left, expression=right), terms)
+
+
+def step(name: str, select: exp.Select) -> exp.CTE:
+    return exp.CTE(this=select, alias=exp.TableAlias(this=exp.to_identifier(name)))
+
+
+def _chained(texts: Sequence[exp.Expr]) -> exp.Expr:
+    return reduce(lambda left, right: exp.DPipe(this=left, expression=right), texts)
 
 
 def _cast(value: exp.Expr, type_name: str) -> exp.Expr:

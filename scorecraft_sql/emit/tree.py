@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from scorecraft_sql.emit import decisions
 from scorecraft_sql.emit.profile import Profile
-from scorecraft_sql.emit.spelling import PLAIN_NAME, Spelling, case, sum_of
+from scorecraft_sql.emit.spelling import PLAIN_NAME, Spelling, case, step, sum_of
 from scorecraft_sql.model.bins import UNSEEN, AtMost, Equals, IsMissing, OneOf, Rule, Variable
 from scorecraft_sql.model.card import Equation
 from scorecraft_sql.model.errors import DialectError
 from scorecraft_sql.model.names import NamePool
-from scorecraft_sql.model.outputs import Layout, Output, outputs
+from scorecraft_sql.model.outputs import DECISION_CONTENTS, REASON_CONTENTS, Layout, Output, outputs
 from scorecraft_sql.model.scale import EXP_LIMIT
 
 SOURCE = "src"
@@ -43,12 +44,16 @@ class ScoringTree:
             for i, variable in enumerate(variables)
             for part in ("in", "idx", "bin", "woe", "points")
         }
+        self.shortfalls = names.claim("shortfalls")
         self.kept_as = [
             names.claim(f"kept_{i + 1}") if output.name != name or _is_total(name) else name
             for i, (name, output) in enumerate(zip(kept, self.outputs, strict=False))
         ]
 
-    def select(self, table: str, shown_as: str | None = None) -> exp.Select:
+    def select(
+        self, table: str, shown_as: str | None = None, *, fenced: bool = False
+    ) -> exp.Select:
+        """Reasons and decisions use a column many times. `fenced` has it computed only once."""
         passed = [(self.column(name), name) for name in self.kept_as]
         steps = {
             "base_scr": self._inputs(),
@@ -61,8 +66,10 @@ class ScoringTree:
                 for o in self.outputs
                 if o.content in self.layout.parts
             ]
+            parts += [self.shortfalls] * bool(self.layout.reasons)
             shown = [(self.column(name), name) for name in parts]
             steps["score_scr"] = passed + self._totals(self.equation) + shown
+        reread = {"bin_scr", list(steps)[-1]} if self.layout.reasons or self.layout.policy else ()
         source = self.spelling.table(table)
         # A step must not hide the table that the first one reads.
         step_names = NamePool([source.name])
@@ -72,8 +79,9 @@ class ScoringTree:
         ctes = []
         for wanted, columns in steps.items():
             name = step_names.claim(wanted)
-            alias = exp.TableAlias(this=exp.to_identifier(name))
-            ctes.append(exp.CTE(this=self._select(columns, source), alias=alias))
+            ctes.append(step(name, self._select(columns, source)))
+            if fenced and wanted in reread:
+                ctes[-1].this.meta["fence"] = self.spelling.profile.fence
             source = exp.table_(name)
         query = self._select(
             [(self._output(output), output.name) for output in self.outputs], source
@@ -148,7 +156,7 @@ class ScoringTree:
                 return self.spelling.is_one_of(value, levels)
 
     def _bin_values(self) -> Columns:
-        totals, parts = self.layout
+        totals, parts = self.layout.totals, self.layout.parts
         needed = {*parts, *(["woe"] if totals else []), *(["points"] * ("score_points" in totals))}
         columns: Columns = []
         for i, variable in enumerate(self.variables):
@@ -163,10 +171,14 @@ class ScoringTree:
                 by_bin["points"] = list(
                     map(self.number, self.equation.points(self.equation.terms[i]))
                 )
+            number = self.column(self.inner[i, "idx"])
+            columns += [(number, self.inner[i, "idx"])] * ("idx" in needed)
             for part, values in by_bin.items():
                 if part in needed:
-                    number = self.column(self.inner[i, "idx"])
-                    columns.append((self.spelling.by_bin(number, values), self.inner[i, part]))
+                    columns.append((self.spelling.by_number(number, values), self.inner[i, part]))
+        if reasons := self.layout.reasons:
+            numbers = [self.column(self.inner[i, "idx"]) for i in range(len(self.variables))]
+            columns.append((decisions.shortfalls(reasons, numbers, self.spelling), self.shortfalls))
         return columns
 
     def number(self, value: float) -> exp.Expr:
@@ -198,17 +210,16 @@ class ScoringTree:
         if output.content == "prob":
             assert self.equation
             return self._probability(self.equation)
+        if (reasons := self.layout.reasons) and output.content in REASON_CONTENTS:
+            return decisions.reason(reasons, output, self.column(self.shortfalls), self.spelling)
+        if (policy := self.layout.policy) and output.content in DECISION_CONTENTS:
+            return decisions.decision(policy, output.content, self.column(policy.on), self.spelling)
         return self.column(self.inner.get((output.position, output.content), output.content))
 
     def _probability(self, equation: Equation) -> exp.Expr:
         intercept, slope = equation.line.event_logit
         against = sum_of([self.spelling.double(-intercept), self._times(-slope, "link")])
-        links = [
-            equation.intercept.coef
-            + sum(pick(t.estimate.coef * w for w in t.variable.woe_by_bin) for t in equation.terms)
-            for pick in (min, max)
-        ]
-        if any(abs(intercept + slope * link) > EXP_LIMIT for link in links):
+        if any(abs(intercept + slope * link) > EXP_LIMIT for link in equation.link_range):
             high, low = self.spelling.double(EXP_LIMIT), self.spelling.double(-EXP_LIMIT)
             against = case([(against > high, high), (against < low, low)], against)
         denominator = exp.paren(sum_of([exp.convert(1), exp.Exp(this=against)]))

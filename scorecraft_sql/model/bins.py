@@ -72,6 +72,8 @@ class Variable:
     bins: tuple[Bin, ...]
     unseen: Count = Count()  # noqa: RUF009
     """Hold-out rows whose level training never saw."""
+    missing: float | None = None
+    """Training weight of missing and special values, in whatever bins they are."""
 
     @property
     def is_flag(self) -> bool:
@@ -100,6 +102,11 @@ class Variable:
     def otherwise(self) -> int:
         """The bin of a value that no rule matches: the top interval, or none for a level."""
         return next((i for i, bin in enumerate(self.bins, 1) if bin.upper == math.inf), UNSEEN)
+
+    @property
+    def reachable(self) -> set[int]:
+        """The bin numbers that a value can get."""
+        return {self.otherwise, *(number for _, number in self.rules)}
 
     def bin_of(self, value: float | str | None) -> int:
         """One value's bin. The check script's expected results come from here."""

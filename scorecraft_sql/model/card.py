@@ -1,12 +1,13 @@
 """The card: the single truth behind the points table, `apply` and the SQL."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.config import Config
+from scorecraft_sql.model.monitoring_plan import MonitoringPlan
 from scorecraft_sql.model.scale import Line
 from scorecraft_sql.model.split import Samples
 
@@ -44,6 +45,11 @@ class SignCheck(NamedTuple):
     coef: float
     action: Literal["kept", "removed"]
     reason: str
+
+
+class ReasonCode(NamedTuple):
+    code: str
+    wording: str = ""
 
 
 class FunnelExit(NamedTuple):
@@ -93,6 +99,14 @@ class Equation:
     def exact_base(self) -> float:
         """The score of a row whose every WOE is 0."""
         return self.line.a + self.line.b * self.intercept.coef
+
+    @property
+    def link_range(self) -> tuple[float, float]:
+        """The lowest and highest link that any row can have."""
+        parts = [[t.estimate.coef * woe for woe in t.variable.woe_by_bin] for t in self.terms]
+        return self.intercept.coef + sum(map(min, parts)), self.intercept.coef + sum(
+            map(max, parts)
+        )
 
     @property
     def base_points_raw(self) -> float:
@@ -146,11 +160,18 @@ class Card:
     link_histograms: tuple[Histogram, Histogram]
     points_histograms: tuple[Histogram, Histogram] | None
     """Of `score_points`. A rescaled card has none, as its points are rounded anew."""
+    monitoring_plan: MonitoringPlan = field(default_factory=MonitoringPlan)
+    reason_codes: dict[str, ReasonCode] = field(default_factory=dict)
+    """By variable. One that has none is given by its name."""
 
     @property
     def breaks(self) -> tuple[float, ...]:
         line = self.equation.line
         return tuple(sorted(line.a + line.b * link for link in self.link_breaks))
+
+    def with_config(self, **keys: Any) -> "Card":
+        """For keys that change nothing that was fitted."""
+        return replace(self, config=self.config.updated(**keys))
 
     def rescaled(self, **scale_keys: float | None) -> "Card":
         config = self.config.updated(**scale_keys)

@@ -161,6 +161,11 @@ class Config(BaseModel):
     ci_level: OpenShare = key(SCORECARD, 0.95, "Coverage of the intervals.")
     score_groups: int = key(SCORECARD, 10, "Score bands, frozen on train.", ge=2, le=100)
 
+    cutoff_n: int = key(POLICY, 20, "Cuts that `scr.cutoff` sweeps.", ge=1, le=1000)
+    reject_multipliers: tuple[Positive, ...] = key(
+        POLICY, (2, 4, 8), "How many times riskier `scr.reject` supposes the unknown.", min_length=1
+    )
+
     sql_table: str | None = key(SQL, None, "Table that scripts read. Unset: the fitted one.")
     sql_dialect: str | None = key(SQL, None, "Dialect of scripts. Unset: the fitting engine's.")
     sql_output: Literal["both", "woe", "bin"] = key(

@@ -32,10 +32,10 @@ def level_label(level: str | None) -> str:
     return f"'{level}'" if level in (MISSING_LABEL, "") else level
 
 
-def band_labels(edges: Sequence[float]) -> list[str]:
+def band_labels(edges: Sequence[float], *, in_full: bool = False) -> list[str]:
     """Label right-closed bands with three significant digits, or as many as keep them apart."""
     for digits in range(3, 18):
-        texts = [_significant(edge, digits) for edge in edges]
+        texts = [number_text(edge) if in_full else _significant(edge, digits) for edge in edges]
         if len(set(texts)) == len(texts):
             break
     labels = [f"({lower},{upper}]" for lower, upper in pairwise(["-Inf", *texts, " Inf"])]

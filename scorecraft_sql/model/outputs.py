@@ -6,6 +6,8 @@ from typing import NamedTuple
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.errors import ConfigError, listing
 from scorecraft_sql.model.names import NamePool
+from scorecraft_sql.model.policy import Policy
+from scorecraft_sql.model.reasons import Reasons
 
 
 class Layout(NamedTuple):
@@ -13,8 +15,12 @@ class Layout(NamedTuple):
     """Any of link, prob, score and score_points."""
     parts: tuple[str, ...]
     """Any of bin, woe and points, for each variable."""
+    reasons: Reasons | None = None
+    policy: Policy | None = None
 
 
+DECISION_CONTENTS = ("band", "decision")
+REASON_CONTENTS = ("reason", "shortfall", "wording")
 _TOTALS = ("link", "prob", "score", "score_points")
 CARD_LAYOUTS = {
     "score": Layout(_TOTALS, ()),
@@ -30,7 +36,7 @@ SELECTION_LAYOUTS = {
 
 
 class Output(NamedTuple):
-    """One column: a kept column, a total, or a part of the variable at `position`."""
+    """One column: a kept column, a total, or a part of the variable or reason at `position`."""
 
     name: str
     content: str
@@ -45,10 +51,16 @@ def choose_layout(layouts: Mapping[str, Layout], what: str) -> Layout:
 
 def outputs(layout: Layout, variables: Sequence[Variable], kept: Sequence[str]) -> list[Output]:
     """Name the columns. On a clash totals keep their names, then kept columns, then parts."""
-    names = NamePool(layout.totals)
+    totals = [Output(name, name) for name in layout.totals]
+    if layout.policy:
+        totals += [Output(name, name) for name in DECISION_CONTENTS]
+    if reasons := layout.reasons:
+        slots = range(reasons.k)
+        totals += [Output(f"{name}_{i + 1}", name, i) for i in slots for name in reasons.contents]
+    names = NamePool(total.name for total in totals)
     return [
         *(Output(names.claim(column), "kept", i) for i, column in enumerate(kept)),
-        *(Output(total, total) for total in layout.totals),
+        *totals,
         *(
             Output(names.claim(f"{variable.name}_{part}"), part, i)
             for i, variable in enumerate(variables)

@@ -7,6 +7,8 @@ from scorecraft_sql.model.bins import Count
 
 EXACT_ROWS = 100_000
 """Tables of up to this many usable rows are never sampled."""
+MATURE_SHARE = 0.5
+"""A period is immature while its share of outcomes is under this part of the usual one."""
 SAMPLES = ("train", "holdout")
 TRAIN, HOLDOUT = 0, 1
 
@@ -80,6 +82,11 @@ class Samples:
     @property
     def sizes(self) -> tuple[SampleSize, SampleSize]:
         return self.train, self.holdout
+
+    @property
+    def filled(self) -> dict[str, int]:
+        """The name and number of each sample that has rows."""
+        return {SAMPLES[i]: i for i, size in enumerate(self.sizes) if size.rows.n}
 
     @property
     def rows(self) -> int:

@@ -9,21 +9,17 @@ import pandas as pd
 from scipy.special import ndtr
 
 from scorecraft_sql.model.card import Card, Discrimination, Estimate, Term
-from scorecraft_sql.model.errors import ConfigError
 from scorecraft_sql.model.scale import Line
-from scorecraft_sql.model.split import HOLDOUT, SAMPLES, TRAIN
+from scorecraft_sql.model.split import HOLDOUT, TRAIN
 from scorecraft_sql.report.selection_tables import bin_columns, sample_table, whole_if_possible
 from scorecraft_sql.stages.gates import bin_sizes
 from scorecraft_sql.stats import diagnostics
 from scorecraft_sql.stats.arrays import Floats, ratio
 from scorecraft_sql.stats.diagnostics import BandedScores
+from scorecraft_sql.stats.histogram import ScoreHistogram
 from scorecraft_sql.stats.stability import Shift, population_shift
 
 INTERCEPT = "(Intercept)"
-
-
-def filled_samples(card: Card) -> dict[str, int]:
-    return {SAMPLES[i]: i for i, size in enumerate(card.samples.sizes) if size.rows.n}
 
 
 def coefficient_table(card: Card) -> pd.DataFrame:
@@ -80,7 +76,7 @@ def with_gini(discrimination: Discrimination) -> dict[str, float | None]:
 
 def metrics_table(card: Card) -> pd.DataFrame:
     sizes = sample_table(card.samples)
-    measured = [with_gini(card.discrimination[i]) for i in filled_samples(card).values()]
+    measured = [with_gini(card.discrimination[i]) for i in card.samples.filled.values()]
     table = sizes[["sample", "n", "events"]].join(pd.DataFrame(measured, dtype=float))
     table.insert(1, "direction", card.equation.line.scale.direction)
     table = table.assign(n_boot=card.config.n_boot, level=card.config.ci_level)
@@ -90,32 +86,18 @@ def metrics_table(card: Card) -> pd.DataFrame:
 def score_gains_table(card: Card) -> pd.DataFrame:
     parts = [
         pd.DataFrame({"sample": name} | diagnostics.gains(BandedScores.of(card, sample)))
-        for name, sample in filled_samples(card).items()
+        for name, sample in card.samples.filled.items()
     ]
     return whole_if_possible(pd.concat(parts, ignore_index=True), "n", "events", "non_events")
 
 
 def histogram_table(card: Card, on: str) -> pd.DataFrame:
-    line = card.equation.line
-    stored = {"score": card.link_histograms, "score_points": card.points_histograms}
-    if on not in stored:
-        raise ConfigError(f"Unknown on={on!r}. Use 'score' or 'score_points'.")
-    if (histograms := stored[on]) is None:
-        raise ConfigError("A rescaled card has no histogram of score_points. Fit on the new scale.")
-    a, b = (line.a, line.b) if on == "score" else (0.0, 1.0)
     parts = []
-    for name, sample in filled_samples(card).items():
-        cells = histograms[sample]
-        low, high, mean = a + b * np.array([cells.low, cells.high, cells.mean])
-        columns = {
-            "sample": name,
-            "min": np.minimum(low, high),
-            "mean": mean,
-            "max": np.maximum(low, high),
-            "n": np.add(cells.events, cells.non_events),
-            "events": cells.events,
-        }
-        parts.append(pd.DataFrame(columns).sort_values("min"))
+    for name, sample in card.samples.filled.items():
+        cells = ScoreHistogram.of(card, sample, on)
+        columns = {"sample": name, "min": cells.low, "mean": cells.mean, "max": cells.high}
+        sizes = {"n": cells.counts.sum(axis=1), "events": cells.counts[:, 1]}
+        parts.append(pd.DataFrame(columns | sizes))
     return whole_if_possible(pd.concat(parts, ignore_index=True), "n", "events")
 
 

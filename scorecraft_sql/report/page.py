@@ -1,5 +1,6 @@
 """A result's summary, drawn as text for a terminal or as HTML for a notebook."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
@@ -9,6 +10,8 @@ import pandas as pd
 
 WIDTH = 100
 LONGEST_CELL = 60
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+"""Text that already looks guarded is guarded too, so that reading it back is unambiguous."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,12 @@ def spreadsheet_csv(table: pd.DataFrame) -> str:
     """CSV in which an apostrophe keeps a spreadsheet from running text as a formula."""
 
     def guarded(value: object) -> object:
-        is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+        is_formula = isinstance(value, str) and _FORMULA.match(value)
         return f"'{value}" if is_formula else value
 
     return table.astype(object).map(guarded).to_csv(index=False, lineterminator="\n")
+
+
+def unguarded(text: str) -> str:
+    """A cell of `spreadsheet_csv` as it was before."""
+    return text.removeprefix("'") if _FORMULA.match(text) else text

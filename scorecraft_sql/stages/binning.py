@@ -78,6 +78,7 @@ class Binner:
             given=name in self.given.cuts,
             median=cells.median,
             own_bins=len(own),
+            missing=sum(map(train_weight, cells.irregular.values())),
             bins=self._with_woe(bins, prior_rows=0),
         )
 
@@ -100,6 +101,7 @@ class Binner:
             )
             for group in groups
         ]
+        irregular = [v for v in seen if v is None or (name != column and v != REGULAR_LABEL)]
         unbinned = cells.levels.keys() - {level for group in groups for level in group}
         return Variable(
             name=name,
@@ -107,6 +109,7 @@ class Binner:
             kind=cells.kind,
             given=name in self.given.groups,
             own_bins=int(own_bin),
+            missing=train_weight(_total(cells, irregular)),
             bins=self._with_woe(bins, prior_rows=self.config.woe_smoothing),
             unseen=Count(*(cells.unseen + _total(cells, list(unbinned)))[HOLDOUT].tolist()),
         )

@@ -1,24 +1,21 @@
 """The columns with a role, checked against the data before anything wide is read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import ibis.expr.types as ir
 import pandas as pd
 
 from scorecraft_sql.aggregates.census import census
-from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.aggregates.columns import FALSE_TEXT, TRUE_TEXT, kind_of
 from scorecraft_sql.aggregates.idioms import Idioms
-from scorecraft_sql.aggregates.rows import FALSE_TEXT, TRUE_TEXT
 from scorecraft_sql.model.errors import ColumnError, ConfigError, DataError, listing
 from scorecraft_sql.model.names import match_column, match_columns
-from scorecraft_sql.model.split import Outcome, SplitMethod
+from scorecraft_sql.model.periods import MOST_PERIODS
+from scorecraft_sql.model.split import MATURE_SHARE, Outcome, SplitMethod
 from scorecraft_sql.warehouse.session import Session
 
-MOST_PERIODS = 1200
 MOST_GROUPS = 20 * MOST_PERIODS
-MATURE_SHARE = 0.5
-"""A latest period is immature while its share of outcomes is under this part of the usual one."""
 _NO_DATES = "The date column {!r} is empty. Fill it, or leave date_col out."
 
 
@@ -55,11 +52,16 @@ class Census:
 def match_roles(
     table: ir.Table, target: str, drop: str | Iterable[str], **others: str | None
 ) -> Roles:
+    matched = match_role_columns(table, {"target": target, **others})
+    return Roles(drop=tuple(match_columns(drop, table.schema(), role="drop")), **matched)
+
+
+def match_role_columns(table: ir.Table, named: Mapping[str, str | None]) -> dict[str, str]:
     """Find each named column in the table and check its type. Runs no query."""
     schema = table.schema()
     matched = {
         argument: match_column(name, schema, role=argument.removesuffix("_col"))
-        for argument, name in {"target": target, **others}.items()
+        for argument, name in named.items()
         if name is not None
     }
     for argument, name in matched.items():
@@ -69,17 +71,16 @@ def match_roles(
             "date_col": (is_date or kind in ("number", "text"), "dates, or periods such as 202401"),
             "weight_col": (kind == "number", "numbers"),
             "group_col": (is_date or kind, "numbers or text"),
+            "segment_col": (kind, "numbers, booleans or text"),
         }.get(argument, (kind, "0 and 1, booleans or text"))
         if not usable:
             role = argument.removesuffix("_col")
             raise ColumnError(
                 f"The {role} column {name!r} is {schema[name]}. It must hold {wanted}."
             )
-        if argument == "date_col" and schema[name].is_null():
-            raise DataError(_NO_DATES.format(name))
-        if argument != "target" and name == matched["target"]:
+        if argument != "target" and name == matched.get("target"):
             raise ConfigError(f"{name!r} is both the target and {argument}. Name another column.")
-    return Roles(drop=tuple(match_columns(drop, schema, role="drop")), **matched)
+    return matched
 
 
 def census_query(table: ir.Table, roles: Roles, idioms: Idioms) -> ir.Table:
@@ -103,12 +104,9 @@ def take_census(session: Session, table: ir.Table, roles: Roles, event_level: ob
     if roles.split_col:
         groups["marker"] = _holdout_marks(groups.marker, roles.split_col)
     if roles.date_col:
-        _check_dates(groups, roles.date_col)
-    if roles.weight_col and (bad := groups.n_rows[groups.weight_sign < 0].sum()):
-        raise DataError(
-            f"The weight column {roles.weight_col!r} is negative, missing or infinite on "
-            f"{bad:,} rows. Fix them or filter them out."
-        )
+        check_dates(groups, roles.date_col)
+    if roles.weight_col:
+        check_weights(groups, roles.weight_col)
     if roles.group_col and (bad := groups.n_rows[groups.no_group == 1].sum()):
         raise DataError(
             f"The group column {roles.group_col!r} is missing on {bad:,} rows. "
@@ -172,7 +170,15 @@ def _holdout_marks(markers: pd.Series, split_col: str) -> pd.Series:
     return marks
 
 
-def _check_dates(groups: pd.DataFrame, date_col: str) -> None:
+def check_weights(groups: pd.DataFrame, weight_col: str) -> None:
+    if bad := int(groups.n_rows[groups.weight_sign < 0].sum()):
+        raise DataError(
+            f"The weight column {weight_col!r} is negative, missing or infinite on {bad:,} rows. "
+            "Fix them or filter them out."
+        )
+
+
+def check_dates(groups: pd.DataFrame, date_col: str) -> None:
     cure = "Use dates, YYYY-MM-DD, YYYY/MM/DD, YYYY-MM, YYYYMMDD or period numbers such as 202401."
     first = pd.to_numeric(groups.first_date.astype(str), errors="coerce")
     month, year = groups.period % 100, groups.period // 100

@@ -13,7 +13,9 @@ from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.card import Card, Equation
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.errors import ConfigError, listing
+from scorecraft_sql.model.monitoring_plan import MonitoringPlan
 from scorecraft_sql.model.names import match_columns
+from scorecraft_sql.model.split import MATURE_SHARE, Samples
 from scorecraft_sql.stages.consensus import Shortlist
 from scorecraft_sql.stages.correlations import correlate
 from scorecraft_sql.stages.funnel import funnel_exits
@@ -89,6 +91,15 @@ def fit_card(
         link_breaks=tuple(breaks),
         link_histograms=link_histograms,
         points_histograms=points_histograms,
+        monitoring_plan=_monitoring_plan(samples, config),
+    )
+
+
+def _monitoring_plan(samples: Samples, config: Config) -> MonitoringPlan:
+    # Where the fitted table holds rejected applicants, no period ever gets all its outcomes.
+    usual_share = samples.rows / (samples.rows + samples.left_out.get("no target", 0))
+    return MonitoringPlan(
+        psi_adjusted_alpha=config.psi_alpha, min_outcome_share=round(MATURE_SHARE * usual_share, 2)
     )
 
 

@@ -25,21 +25,21 @@ def score_cells(
     step = math.lcm(*bands)
     slots = step * max(1, EXACT_SCORES // 2 // step)
     frame = session.fetch(stage, ranked_scores(rows, slots, centre, session.idioms))
+    return as_score_cells(_ascending(frame, TRAIN)), as_score_cells(_ascending(frame, HOLDOUT))
 
-    def cells(sample: int) -> ScoreCells:
-        part = _ascending(frame, sample)
-        return ScoreCells(
-            low=part.low.to_numpy(),
-            high=part.high.to_numpy(),
-            rows=part["size"].to_numpy(),
-            counts=part[["non_events", "events"]].to_numpy(),
-            squares=part[["non_events_squared", "events_squared"]].to_numpy(),
-            total=part.total.to_numpy(),
-            pairs=float(part.pairs.sum()),
-            gap=float(part.gap.max()),
-        )
 
-    return cells(TRAIN), cells(HOLDOUT)
+def as_score_cells(part: pd.DataFrame) -> ScoreCells:
+    """From ascending rows of `aggregates.scores.ranked_values`."""
+    return ScoreCells(
+        low=part.low.to_numpy(float),
+        high=part.high.to_numpy(float),
+        rows=part["size"].to_numpy(float),
+        counts=part[["non_events", "events"]].to_numpy(float),
+        squares=part[["non_events_squared", "events_squared"]].to_numpy(float),
+        total=part.total.to_numpy(float),
+        pairs=float(part.pairs.sum()),
+        gap=float(part.gap.astype(float).max()),
+    )
 
 
 def histograms(

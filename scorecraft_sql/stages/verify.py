@@ -2,11 +2,18 @@
 
 from typing import Any, NamedTuple
 
-from scorecraft_sql.emit.check import check_rows, check_script, comparison_script
+from scorecraft_sql.emit.check import (
+    CHECKED,
+    CHECKED_REASONS,
+    check_rows,
+    check_script,
+    comparison_script,
+)
 from scorecraft_sql.emit.profile import Profile
 from scorecraft_sql.emit.spelling import Spelling
 from scorecraft_sql.model.card import Card
 from scorecraft_sql.model.outputs import CARD_LAYOUTS, Layout, outputs
+from scorecraft_sql.model.reasons import Reasons
 from scorecraft_sql.warehouse.runners import Runner
 from scorecraft_sql.warehouse.session import engine_errors, tagged
 
@@ -19,17 +26,20 @@ class Mismatch(NamedTuple):
 
 
 def boundary_mismatches(card: Card, runner: Runner, profile: Profile) -> list[Mismatch]:
-    probes = check_rows(card.equation, profile)
+    layout = CHECKED._replace(reasons=Reasons.of(card, CHECKED_REASONS, "mean"))
+    probes = check_rows(card.equation, profile, layout)
     columns = {variable.name: variable.column for variable in card.equation.variables}
     mismatches = []
     for row, variable, expected, score, expected_points, points in _run(
-        runner, check_script(card, profile)
+        runner, check_script(card, profile, layout)
     ):
         value = f"{probes[int(row)][columns[variable]]!r} " if variable in columns else ""
         detail = (
             f"{value}on check row {row} scores {score} ({points} points), "
             f"not {expected} ({expected_points} points)"
         )
+        if variable and variable not in columns:
+            detail = f"differs from the card's on check row {row}"
         mismatches.append(Mismatch("boundary", variable or "score", detail))
     return mismatches
 
@@ -66,7 +76,9 @@ def table_mismatches(
     if mismatches or not found:
         return mismatches, {}
     contents = {output.content for output, _ in found} | {"score"}
-    layout = Layout(*(tuple(c for c in side if c in contents) for side in CARD_LAYOUTS["all"]))
+    sides = CARD_LAYOUTS["all"].totals, CARD_LAYOUTS["all"].parts
+    totals, parts = (tuple(c for c in side if c in contents) for side in sides)
+    layout = Layout(totals, parts)
     deployed = dict(found)
     spelling = Spelling(
         profile, knows_catalog=True, renamed={t.variable.column: c for t, c in terms}

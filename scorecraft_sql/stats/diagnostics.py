@@ -12,6 +12,7 @@ from scorecraft_sql.model.labels import band_labels
 from scorecraft_sql.model.split import SampleSize
 from scorecraft_sql.stats.alignment import oriented_log_odds, weighted_line
 from scorecraft_sql.stats.arrays import Counts, Floats, event_rates, pooled, ratio
+from scorecraft_sql.stats.scores import ScoreCells
 from scorecraft_sql.stats.woe import woe
 
 Columns = dict[str, Any]
@@ -36,20 +37,34 @@ class BandedScores:
 
     @classmethod
     def of(cls, card: Card, sample: int) -> "BandedScores":
-        line, histogram = card.equation.line, card.link_histograms[sample]
+        histogram = card.link_histograms[sample]
         links = np.array([histogram.low, histogram.high, histogram.mean])
-        scores = line.a + line.b * links
+        counts = np.column_stack([histogram.non_events, histogram.events])
         band = np.searchsorted(card.link_breaks, links[0])
+        return cls._on_scale(card, links, band, counts, card.samples.sizes[sample])
+
+    @classmethod
+    def from_cells(cls, card: Card, cells: ScoreCells, band: np.ndarray) -> "BandedScores":
+        """From the links of other rows. `band` counts from the lowest link."""
+        links = np.array([cells.low, cells.high, cells.total / cells.counts.sum(axis=1)])
+        return cls._on_scale(card, links, band, cells.counts, cells.size)
+
+    @classmethod
+    def _on_scale(
+        cls, card: Card, links: Floats, band: np.ndarray, counts: Counts, size: SampleSize
+    ) -> "BandedScores":
+        line = card.equation.line
+        scores = line.a + line.b * links
         intercept, slope = line.event_logit
         return cls(
             labels=band_labels(card.breaks)[:: -line.scale.sign],
-            band=len(card.link_breaks) - band if slope > 0 else band,
+            band=event_rich_first(card, band),
             low=scores[:2].min(axis=0),
             high=scores[:2].max(axis=0),
             mean=scores[2],
             logit=intercept + slope * links[2],
-            cells=np.column_stack([histogram.non_events, histogram.events]),
-            size=card.samples.sizes[sample],
+            cells=counts,
+            size=size,
             sign=line.scale.sign,
         )
 
@@ -66,13 +81,37 @@ class BandedScores:
         return {"id": ids, "band": self.labels, "n": self.counts.sum(axis=1)}
 
 
+def event_rich_first(card: Card, band: np.ndarray) -> np.ndarray:
+    """Renumber bands that count from the lowest link."""
+    return len(card.link_breaks) - band if card.equation.line.event_logit[1] > 0 else band
+
+
+def band_weights(card: Card, sample: int) -> Floats:
+    """A sample's weight in each frozen band, from the lowest link."""
+    cells = card.link_histograms[sample]
+    band = np.searchsorted(card.link_breaks, cells.low)
+    return pooled(np.add(cells.non_events, cells.events), band, len(card.link_breaks) + 1)
+
+
+def band_extremes(band: np.ndarray, low: Floats, high: Floats, bands: int) -> tuple[Floats, Floats]:
+    lowest, highest = np.full((2, bands), np.nan)
+    np.fmin.at(lowest, band, low)
+    np.fmax.at(highest, band, high)
+    return lowest, highest
+
+
+def band_woe(counts: Counts) -> Floats:
+    """NaN for an empty band, and for all where a class is absent."""
+    if not counts.sum(axis=0).all():
+        return np.full(len(counts), np.nan)
+    return np.where(counts.any(axis=1), woe(counts), np.nan)
+
+
 def gains(scores: BandedScores) -> Columns:
     counts = scores.counts
     n, rates = counts.sum(axis=1), event_rates(counts)
     pct_nonevent, pct_event = ratio(counts, counts.sum(axis=0)).T
-    lowest, highest = np.full((2, len(n)), np.nan)
-    np.fmin.at(lowest, scores.band, scores.low)
-    np.fmax.at(highest, scores.band, scores.high)
+    lowest, highest = band_extremes(scores.band, scores.low, scores.high, len(n))
     scaled = counts / scores.size.mean_weight
     log_odds = np.where(n > 0, oriented_log_odds(scaled, scores.sign), np.nan)
     return scores.heading() | {
@@ -82,7 +121,7 @@ def gains(scores: BandedScores) -> Columns:
         "event_rate": rates,
         "pct_event": pct_event,
         "pct_nonevent": pct_nonevent,
-        "woe": np.where(n > 0, woe(scaled), np.nan) if counts.sum(axis=0).all() else np.nan,
+        "woe": band_woe(scaled),
         "min_score": lowest,
         "mean_score": scores.band_mean(scores.mean),
         "max_score": highest,

@@ -5,6 +5,7 @@ It is a process of its own because the JVM can hang at exit. Arguments: hive|ora
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -31,8 +32,17 @@ def jdbc(jar, url):
 
 def hive(folder):
     jars = Path(os.environ["SCORECRAFT_TOOLS"]) / "spark35/pyspark/jars/*"
-    opened = [f"--add-opens=java.base/java.{p}=ALL-UNNAMED" for p in ("net", "util", "lang")]
-    jpype.startJVM(*opened, "-Dfile.encoding=UTF-8", classpath=[str(jars)])
+    opened = [
+        f"--add-opens=java.base/java.{p}=ALL-UNNAMED"
+        for p in ("net", "util", "lang", "io", "nio", "util.concurrent.atomic")
+    ]
+    # Spark ships Hive without its LLAP client, of which a local job only asks this.
+    Path("LlapProxy.java").write_text(
+        "package org.apache.hadoop.hive.llap.io.api;"
+        "public class LlapProxy { public static boolean isDaemon() { return false; } }"
+    )
+    subprocess.run(["javac", "-d", folder, "LlapProxy.java"], check=True)
+    jpype.startJVM(*opened, "-Dfile.encoding=UTF-8", classpath=[str(jars), folder])
     conf = jpype.JClass("org.apache.hadoop.hive.conf.HiveConf")()
     settings = {
         "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
@@ -40,6 +50,10 @@ def hive(folder):
         "hive.metastore.schema.verification": "false",
         "hive.metastore.warehouse.dir": f"{folder}/warehouse",
         "hive.exec.scratchdir": f"{folder}/scratch",
+        "mapreduce.framework.name": "local",
+        "hive.exec.submit.local.task.via.child": "false",
+        "hive.auto.convert.join": "false",
+        "hadoop.tmp.dir": f"{folder}/hadoop",
         "hive.cbo.enable": "false",
         "hive.fetch.task.conversion": "more",
     }

@@ -25,6 +25,13 @@ class DuckDBIdioms(Idioms):
     def lookup(self, values: Sequence[float], position: ir.IntegerValue) -> ir.FloatingValue:
         return function("list_extract", dt.float64, _doubles(values), position.cast("int64") + 1)
 
+    def concatenated(self, texts: Sequence[ir.StringValue]) -> ir.StringValue:
+        # A chain of || copies the text so far at every link.
+        return function("concat", dt.string, *texts)
+
+    def text_lookup(self, texts: Sequence[str], number: ir.IntegerValue) -> ir.StringValue:
+        return function("list_extract", dt.string, ibis.literal(list(texts)), number.cast("int64"))
+
     def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
         # Several arguments are combined weakly, so the result is hashed again.
         combined = function("hash", dt.uint64, ibis.literal(seed), *columns)

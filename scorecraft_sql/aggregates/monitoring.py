@@ -1,0 +1,148 @@
+"""New rows against a card: all that monitoring and the reject analysis count, each in one scan."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import ibis
+import ibis.expr.types as ir
+
+from scorecraft_sql.aggregates.columns import truth_value
+from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, sum_of
+from scorecraft_sql.aggregates.rows import total_weight
+from scorecraft_sql.aggregates.scores import link_of, ranked_values
+from scorecraft_sql.aggregates.scoring import binned_inputs
+from scorecraft_sql.model.card import Card, Equation
+
+NON_EVENT, EVENT, NO_OUTCOME = STATES = range(3)
+SCORE = -1
+"""The `variable` number of the score's own cells."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resolution:
+    """How finely one scan counts. The caller knows the rows and groups, and so what fits."""
+
+    link_step: float
+    """Links are rounded to a multiple of this."""
+    slots: int
+    """Ranked cells of the score that come back for a group."""
+    most_packed: int
+    """Combinations of bin numbers that may be counted as one."""
+
+
+def applicant_counts(table: ir.Table, card: Card, accepted: str | None, idioms: Idioms) -> ir.Table:
+    """`n_rows` by `band` and `accepted`, which is 1, 0, or NULL for any other value."""
+    equation = card.equation
+    marks = {"accepted": truth_value(table[accepted], idioms)} if accepted else {}
+    bins = idioms.fenced(binned_inputs(table, equation.variables, marks, idioms))
+    link = link_of(bins, equation.intercept.coef, equation.terms, idioms)
+    rows = idioms.fenced(bins.select(*marks, link=link))
+    rows = rows.select(*marks, band=_band(rows.link, card.link_breaks, idioms))
+    counts = rows.group_by(*marks, "band").agg(n_rows=rows.count())
+    return counts if accepted else counts.mutate(accepted=counts.band * 0)
+
+
+def monitoring_counts(
+    table: ir.Table,
+    equation: Equation,
+    link_breaks: Sequence[float],
+    marks: Mapping[str, ir.Value],
+    resolution: Resolution,
+    idioms: Idioms,
+) -> ir.Table:
+    """Every variable's bins and the score's ranked cells, for each `period` and `segment`.
+
+    `marks` may hold `period`, `segment`, `weight` and `state` (one of STATES). The result has
+    `variable`, `band` (a bin number, or the score's band) and the columns of `ranked_values`.
+    Several bin numbers travel as the digits of one number, so the unpivot copies a row few times.
+    """
+    groups = [name for name in ("period", "segment") if name in marks]
+    count, bands = len(equation.terms), len(link_breaks) + 1
+    radix = 1 + max(len(variable.bins) for variable in equation.variables)
+    digits = min(count, max(1, int(math.log(resolution.most_packed, radix))))
+    origin = math.floor(equation.link_range[0]) - 1
+
+    bins = idioms.fenced(binned_inputs(table, equation.variables, marks, idioms))
+    packed = {
+        f"p{first}": sum_of(
+            [bins[f"b{first + j}"] * radix**j for j in range(min(digits, count - first))]
+        ).cast("int64")
+        for first in range(0, count, digits)
+    }
+    link = link_of(bins, equation.intercept.coef, equation.terms, idioms)
+    rows = idioms.fenced(bins.select(*marks, **packed, link=link))
+    tick = ((rows.link - double(origin)) / double(resolution.link_step) + double(0.5)).floor()
+    state = rows.state if "state" in marks else NO_OUTCOME
+    score_cell = (tick * bands + _band(rows.link, link_breaks, idioms)) * len(STATES) + state
+    carried = [name for name in marks if name != "state"]
+    rows = idioms.fenced(rows.select(*carried, *packed, score_cell=score_cell.cast("int64")))
+    stacked = idioms.stack(rows, carried, cell=dict(enumerate([*packed, "score_cell"])))
+    cells = stacked.group_by(*groups, "variable", "cell").agg(
+        n_rows=stacked.count(),
+        weight=total_weight(stacked),
+        squares=(stacked.weight * stacked.weight).sum() if "weight" in marks else stacked.count(),
+    )
+
+    cells = _unpacked(idioms.fenced(cells), len(packed), radix, digits, idioms)
+    cells = idioms.fenced(cells.filter(cells.variable < count))
+    is_score = cells.variable == SCORE
+    key, state = _divided(cells.cell, len(STATES))
+    cells = cells.mutate(
+        key=ibis.ifelse(is_score, key, cells.cell), state=ibis.ifelse(is_score, state, NO_OUTCOME)
+    )
+    sums = {"size": cells.n_rows, "weight": cells.weight, "squares": cells.squares}
+    sums["known_rows"] = cells.n_rows * as_flag(cells.state != NO_OUTCOME)
+    for name, outcome in {"non_events": NON_EVENT, "events": EVENT}.items():
+        sums[name] = cells.weight * as_flag(cells.state == outcome)
+        sums[f"{name}_squared"] = cells.squares * as_flag(cells.state == outcome)
+    values = cells.group_by(*groups, "variable", "key").agg(
+        **{name: term.sum().cast("float64") for name, term in sums.items()}
+    )
+    tick, band = _divided(values.key, bands)
+    link = double(origin) + tick * double(resolution.link_step)
+    values = values.mutate(
+        band=ibis.ifelse(values.variable == SCORE, band, values.key),
+        low=link,
+        high=link,
+        total=link * (values.events + values.non_events),
+        # BigQuery cannot partition a window by a double.
+        **{f"{name}_text": values[name].cast("string") for name in groups},
+    )
+    return ranked_values(
+        values,
+        [*(f"{name}_text" for name in groups), "variable"],
+        [*sums, "total"],
+        order_by="key",
+        apart=[*groups, "band"],
+        slots=resolution.slots,
+        exact_up_to=2 * resolution.slots,
+    )
+
+
+def _band(link: ir.FloatingColumn, link_breaks: Sequence[float], idioms: Idioms) -> ir.IntegerValue:
+    """The breaks lie between rounded links, so the link needs no rounding here."""
+    return idioms.bucket(link, link_breaks) if link_breaks else as_flag(link.isnull())
+
+
+def _divided(number: ir.NumericValue, divisor: int) -> tuple[ir.FloatingValue, ir.FloatingValue]:
+    """Quotient and remainder, in doubles: engines disagree on dividing integers."""
+    quotient = (number.cast("float64") / double(divisor)).floor().cast("float64")
+    return quotient, number.cast("float64") - quotient * double(divisor)
+
+
+def _unpacked(cells: ir.Table, parts: int, radix: int, digits: int, idioms: Idioms) -> ir.Table:
+    """One row for each digit of a packed cell. The last part is the score's, and stays whole."""
+    carried = [name for name in cells.columns if name not in ("variable", "cell")]
+    whole = cells.cell.cast("float64")
+    by_digit = {
+        f"d{j}": ibis.ifelse(
+            cells.variable == parts, whole, _divided(_divided(whole, radix**j)[0], radix)[1]
+        )
+        for j in range(digits)
+    }
+    wide = cells.select(*carried, part=cells.variable, **by_digit)
+    stacked = idioms.fenced(idioms.stack(wide, [*carried, "part"], cell=dict(enumerate(by_digit))))
+    is_score = (stacked.part == parts) & (stacked.variable == 0)
+    variable = ibis.ifelse(is_score, SCORE, stacked.part * digits + stacked.variable)
+    return stacked.select(*carried, "cell", variable=variable)

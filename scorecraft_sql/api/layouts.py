@@ -1,0 +1,48 @@
+"""The columns that a call to score asks for: totals and parts, reasons, and decisions."""
+
+from collections.abc import Mapping
+from numbers import Real
+
+from scorecraft_sql.api.result import Result
+from scorecraft_sql.model.card import Card
+from scorecraft_sql.model.errors import ConfigError
+from scorecraft_sql.model.outputs import Layout, choose_layout
+from scorecraft_sql.model.policy import Policy
+from scorecraft_sql.model.reasons import Reasons
+from scorecraft_sql.stages.policy import sorted_scores
+
+
+class Deciding(Result):
+    """A result whose decisions can be scored."""
+
+    _policy: Policy | None
+
+
+def card_layout(
+    card: Card,
+    layouts: Mapping[str, Layout],
+    what: str,
+    reasons: int | None,
+    reference: str,
+    strategy: Deciding | float | None,
+) -> Layout:
+    layout, policy = choose_layout(layouts, what), as_policy(card, strategy)
+    if policy and policy.on not in layout.totals:
+        raise ConfigError(f"what={what!r} gives no {policy.on} to decide on. Use what='all'.")
+    explained = Reasons.of(card, reasons, reference) if reasons else None
+    return layout._replace(reasons=explained, policy=policy)
+
+
+def as_policy(card: Card, strategy: Deciding | float | None) -> Policy | None:
+    if strategy is None:
+        return None
+    if isinstance(strategy, Real):
+        return Policy.at_cut(card, sorted_scores(strategy, "strategy")[0], "score")
+    if not isinstance(strategy, Deciding) or strategy._policy is None:
+        raise ConfigError(
+            "strategy must be a score to cut at, the result of scr.strategy, or that of "
+            "scr.cutoff with one cut."
+        )
+    if strategy._policy.fingerprint != card.equation.fingerprint:
+        raise ConfigError("That strategy was made for another card or scale. Make it on this one.")
+    return strategy._policy

@@ -1,0 +1,103 @@
+"""Watching a card on new rows."""
+
+from typing import Any
+
+import pandas as pd
+
+from scorecraft_sql.api.card import Scorecard, card_of
+from scorecraft_sql.api.edits import Editable, edited_plan
+from scorecraft_sql.api.frames import open_for
+from scorecraft_sql.api.progress import session_for
+from scorecraft_sql.api.result import QueriedResult, warn
+from scorecraft_sql.model.card import Card
+from scorecraft_sql.report import monitor_tables as tables
+from scorecraft_sql.report.page import Page
+from scorecraft_sql.report.summaries import target_phrase
+from scorecraft_sql.stages.monitor import observe
+
+
+class Monitoring(QueriedResult):
+    """Each period against the card's training rows. With a segment, every table has that too."""
+
+    psi: pd.DataFrame
+    """The score's PSI, with both verdicts."""
+    csi: pd.DataFrame
+    """Each variable's CSI, points shift, and shares of unseen and missing values."""
+    vintage: pd.DataFrame | None
+    """AUC and KS with intervals, and a `status`. `None` without a target."""
+    calibration: pd.DataFrame | None
+    """Observed against promised odds by band, with the implied PDO. `None` without a target."""
+    alerts: pd.DataFrame
+    """One row an alert: `kind`, `variable`, `value`, `threshold` and `detail`."""
+    plan: pd.DataFrame
+    """The plan that was obeyed."""
+    notes: list[str]
+    _card: Card
+
+    def _page(self) -> Page:
+        keys = [key for key in ("period", "segment") if key in self.psi]
+        shown = {"Score": self.psi}
+        if self.vintage is not None:
+            figures = ["n", "events", "auc", "auc_lo", "auc_hi", "ks", "implied_pdo", "status"]
+            shown["Vintages"] = self.vintage[keys + figures]
+        largest = self.csi.dropna(subset="csi").nlargest(5, "csi")
+        figures = ["variable", "csi", "flag_fixed", "points_shift", "pct_unseen", "pct_missing"]
+        shown["Largest variable shifts"] = largest[keys + figures]
+        lines = [
+            " | ".join(str(part) for part in row if pd.notna(part))
+            for row in self.alerts[[*keys, "kind", "variable", "detail"]].to_numpy()
+        ]
+        verdict = f"{len(lines)} alert(s)" if lines else "no alert"
+        title = f"Monitoring of {target_phrase(self._card.samples)}: {verdict}"
+        return Page(title, lines, self.notes, shown)
+
+
+def monitor(
+    card: Scorecard,
+    data: Any,
+    date_col: str | None = None,
+    target: str | None = None,
+    alpha: float | None = None,
+    n_boot: int | None = None,
+    plan: Editable | None = None,
+    *,
+    segment_col: str | None = None,
+    weight_col: str | None = None,
+) -> Monitoring:
+    """Compare each period of `data` with the card's training rows, inside the engine.
+
+    `target` adds performance by vintage. `plan` is a table or mapping of items, or the path of a
+    CSV file or workbook; it overrides the card's plan, and `alpha` overrides both.
+    """
+    fitted = card_of(card).with_config(n_boot=n_boot)
+    obeyed = edited_plan(fitted, plan)
+    if alpha is not None:
+        obeyed = obeyed.updated({"psi_adjusted_alpha": alpha})
+    table = open_for(data, fitted.equation.variables)
+    with session_for(table, fitted.config) as session:
+        observed = observe(
+            session,
+            fitted,
+            table,
+            date_col=date_col,
+            target=target,
+            segment_col=segment_col,
+            weight_col=weight_col,
+        )
+    psi = tables.psi_table(fitted, observed, obeyed)
+    csi = tables.csi_table(fitted, observed, obeyed)
+    vintage, calibration = (
+        tables.outcome_tables(fitted, observed, obeyed) if target is not None else (None, None)
+    )
+    warn(observed.notes)
+    return Monitoring(
+        psi=psi,
+        csi=csi,
+        vintage=vintage,
+        calibration=calibration,
+        alerts=tables.alert_table(fitted, observed, obeyed, psi, csi, vintage),
+        plan=tables.plan_table(fitted, obeyed),
+        notes=observed.notes,
+        _card=fitted,
+        _queries=tuple(session.queries),
+    )

@@ -1,0 +1,91 @@
+"""The commands that fit."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+import scorecraft_sql as scr
+from scorecraft_sql.cli.options import CARD, CONNECT, FOLDER, source_data, together
+
+FIT_OPTIONS = together(
+    click.argument("source"),
+    click.option("--target", required=True, metavar="COL", help="The outcome column."),
+    CONNECT,
+    click.option("--drop", multiple=True, metavar="COL", help="A column that must not compete."),
+    click.option(
+        "--set", "settings", multiple=True, metavar="KEY=VALUE", help="A config key, or preset."
+    ),
+    click.option("--event-level", metavar="V", help="The target's value that is the event."),
+    click.option("--date-col", metavar="COL", help="Hold out the latest periods."),
+    click.option("--split-col", metavar="COL", help="Hold out the rows where this is true."),
+    click.option("--group-col", metavar="COL", help="Keep rows that share this on one side."),
+    click.option("--weight-col", metavar="COL", help="Sample weights."),
+)
+
+
+@click.command()
+@click.option("--rows", type=click.IntRange(min=1), default=20_000, show_default=True)
+@click.option("--out", type=FOLDER, default="scorecraft-demo", show_default=True)
+def demo(rows: int, out: Path) -> None:
+    """Fit a card on a synthetic loan book, and write the table beside it."""
+    from scorecraft_sql.api.folders import write_rows
+
+    loans = scr.demo(rows)
+    config = scr.config(sql_table="loans", sql_keep_columns=["id"])
+    selection = scr.select(
+        loans, "default", config=config, drop=["id", "churn"], date_col="ref_date"
+    )
+    _finish_fit(selection, out)
+    write_rows(loans, out / "loans.parquet")
+    click.echo(f"Wrote the table to {out / 'loans.parquet'}", err=True)
+
+
+@click.command()
+@FIT_OPTIONS
+@click.option("--out", required=True, type=FOLDER, help="Gets card.json and its companions.")
+def fit(out: Path, **arguments: Any) -> None:
+    """Select variables and fit a card on SOURCE: a file, a glob, or with --connect a table."""
+    _finish_fit(scr.select(**_select_arguments(**arguments)), out)
+
+
+@click.command()
+@FIT_OPTIONS
+def plan(**arguments: Any) -> None:
+    """Show what fit would run on SOURCE, without reading a row of a table."""
+    click.echo(scr.plan(**_select_arguments(**arguments)))
+
+
+@click.command()
+@CARD
+def show(card: Path) -> None:
+    """Print a saved card: its figures, every bin, and the columns that were not selected."""
+    click.echo(scr.load(card).summary())
+
+
+def _select_arguments(
+    source: str, connect: str | None, settings: tuple[str, ...], **roles: Any
+) -> dict[str, Any]:
+    config = scr.config(**dict(map(_setting, settings)))
+    return {"data": source_data(source, connect), "config": config, **roles}
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    """Values are JSON where they parse as such, else text."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise click.BadParameter(f"{text!r} is not KEY=VALUE.", param_hint="--set")
+    try:
+        return key.strip(), json.loads(value)
+    except ValueError:
+        return key.strip(), value
+
+
+def _finish_fit(selection: "scr.Selection", out: Path) -> None:
+    from scorecraft_sql.api.folders import write_fit
+
+    card = scr.scorecard(selection)
+    written = write_fit(selection, card, out)
+    click.echo(card)
+    click.echo(f"Wrote {', '.join(map(str, written))}", err=True)

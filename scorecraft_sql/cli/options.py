@@ -1,0 +1,96 @@
+"""Options and output that several commands share."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+import scorecraft_sql as scr
+
+Command = Callable[..., None]
+FOUND_SOMETHING = 3
+
+FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+CARD = click.argument("card", type=FILE)
+CONNECT = click.option("--connect", metavar="URL", help="Read SOURCE as a table of this database.")
+ON = click.option(
+    "--on",
+    type=click.Choice(["score", "score_points"]),
+    default="score",
+    show_default=True,
+    help="The score to decide on.",
+)
+FORMAT = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "json"]),
+    default="table",
+    show_default=True,
+)
+
+
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+STRATEGY = together(
+    click.option("--revenue-good", type=float, help="What a good account earns."),
+    click.option("--loss-bad", type=float, help="What a bad account loses."),
+    click.option(
+        "--rule", type=click.Choice(["breakeven", "crossing"]), help="Default: breakeven."
+    ),
+    click.option("--break", "breaks", type=float, multiple=True, help="An edge of your own bands."),
+    click.option(
+        "--decision",
+        "decisions",
+        multiple=True,
+        metavar="WORD",
+        help="One for each band, the best first.",
+    ),
+    ON,
+)
+SCRIPT = together(
+    click.option("--table", metavar="NAME", help="The table to read. Default: the fitted one."),
+    click.option("--dialect", metavar="D", help="Default: the fitting engine's."),
+    click.option(
+        "--wrap",
+        type=click.Choice(["select", "view", "table", "insert", "dbt"]),
+        default="select",
+        show_default=True,
+        help="The statement around the query.",
+    ),
+    click.option("--into", metavar="NAME", help="The view or table that the statement names."),
+    click.option("--out", type=FILE, help="Write the script here instead of printing it."),
+)
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that the user set."""
+    return {name: value for name, value in options.items() if value not in (None, ())}
+
+
+def source_data(source: str, connect: str | None) -> Any:
+    return scr.connect(connect).table(source) if connect else source
+
+
+def echo_result(result: Any, form: str, table: Any, parts: Mapping[str, Any]) -> None:
+    """Print a result, its one `table` as CSV, or its `parts` as JSON."""
+    from scorecraft_sql.api.folders import as_csv, as_records
+
+    if form == "table":
+        click.echo(result)
+        return
+    for note in result.notes:
+        click.echo(note, err=True)
+    if form == "csv":
+        click.echo(as_csv(table), nl=False)
+    else:
+        click.echo(json.dumps({**parts, "notes": result.notes}, default=as_records, indent=2))

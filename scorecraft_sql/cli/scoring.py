@@ -1,0 +1,161 @@
+"""The commands that score with a saved card, or ship it."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import scorecraft_sql as scr
+from scorecraft_sql.cli.options import (
+    CARD,
+    CONNECT,
+    FILE,
+    FOUND_SOMETHING,
+    SCRIPT,
+    STRATEGY,
+    given,
+    together,
+)
+from scorecraft_sql.model.errors import ConfigError
+
+COLUMNS = together(
+    click.option(
+        "--what",
+        type=click.Choice(["score", "points", "woe", "all"]),
+        default="score",
+        show_default=True,
+        help="Which columns to give.",
+    ),
+    click.option("--keep", multiple=True, metavar="COL", help="A column to pass through."),
+    click.option("--reasons", type=click.IntRange(min=1), metavar="K", help="Add K reasons."),
+    click.option(
+        "--reference",
+        type=click.Choice(["mean", "max"]),
+        default="mean",
+        show_default=True,
+        help="Measure shortfalls from the mean points or the safest bin.",
+    ),
+    click.option("--reason-codes", type=FILE, help="A table of variable, code and wording."),
+    click.option("--cut", type=float, help="Add band and decision, at this cut."),
+    STRATEGY,
+)
+
+
+@click.command()
+@CARD
+@SCRIPT
+@COLUMNS
+@click.option("--check", is_flag=True, help="Give the self-contained check script instead.")
+def sql(
+    card: Path,
+    table: str | None,
+    dialect: str | None,
+    wrap: str,
+    into: str | None,
+    out: Path | None,
+    what: str,
+    keep: tuple[str, ...],
+    check: bool,
+    **deciding: Any,
+) -> None:
+    """Print a saved card's scoring script."""
+    loaded, extras = _with_extras(card, **deciding)
+    if check:
+        script = loaded.check_sql(dialect, file=out, **extras)
+    else:
+        script = loaded.sql(
+            table,
+            dialect,
+            what=what,
+            keep_columns=keep or None,
+            wrap=wrap,
+            into=into,
+            file=out,
+            **extras,
+        )
+    if out is None:
+        click.echo(script, nl=False)
+
+
+@click.command()
+@CARD
+@click.argument("source")
+@click.option("--out", type=FILE, help="A .csv or .parquet file, for a file SOURCE.")
+@CONNECT
+@click.option("--into", metavar="TABLE", help="The table to create, with --connect.")
+@click.option("--replace", is_flag=True, help="Replace that table if it exists.")
+@COLUMNS
+def score(
+    card: Path,
+    source: str,
+    out: Path | None,
+    connect: str | None,
+    into: str | None,
+    replace: bool,
+    what: str,
+    keep: tuple[str, ...],
+    **deciding: Any,
+) -> None:
+    """Score SOURCE: a file or glob into a file, or a table into a table of its warehouse."""
+    from scorecraft_sql.api.folders import write_rows
+
+    if connect and into and not out:
+        loaded, extras = _with_extras(card, **deciding)
+        scr.score_into(
+            loaded, connect, source, into, what=what, keep_columns=keep, replace=replace, **extras
+        )
+    elif out and not into:
+        if connect:
+            raise click.UsageError("Rows stay in the warehouse: use --into TABLE with --connect.")
+        if out.exists() and any(out.samefile(p) for p in (card, source) if Path(p).exists()):
+            raise ConfigError(f"--out would replace the input {out}. Name another file.")
+        loaded, extras = _with_extras(card, **deciding)
+        write_rows(loaded.apply(source, what=what, keep_columns=keep, **extras), out)
+    else:
+        raise click.UsageError("Give --out FILE, or --connect URL and --into TABLE.")
+    click.echo(f"Wrote {out or into}", err=True)
+
+
+@click.command()
+@CARD
+@click.option("--connect", required=True, metavar="URL", help="An ibis or SQLAlchemy URL.")
+@click.option("--table", metavar="NAME", help="Also check this source or deployed view.")
+@click.option("--dialect", metavar="D", help="Default: the connection's.")
+def verify(card: Path, connect: str, table: str | None, dialect: str | None) -> None:
+    """Prove that an engine scores as the card does. A mismatch gives exit code 3."""
+    verification = scr.verify(scr.load(card), connect, table, dialect=dialect)
+    click.echo(verification)
+    if not verification.ok:
+        sys.exit(FOUND_SOMETHING)
+
+
+@click.command()
+def dialects() -> None:
+    """List the dialects of scoring scripts."""
+    from scorecraft_sql.api.settings import dialects
+
+    click.echo("\n".join(dialects()))
+
+
+def _with_extras(
+    path: Path,
+    reasons: int | None,
+    reference: str,
+    reason_codes: Path | None,
+    cut: float | None,
+    on: Any,
+    **strategy: Any,
+) -> tuple["scr.Scorecard", dict[str, Any]]:
+    """The card, and the arguments that add reasons and decisions to its scores."""
+    if cut is not None and given(strategy):
+        raise click.UsageError("Give --cut or the options of a strategy, not both.")
+    card = scr.load(path)
+    if reason_codes:
+        card = card.with_reason_codes(reason_codes)
+    extras = given({"reasons": reasons, "reference": reference})
+    if cut is not None:
+        extras["strategy"] = scr.cutoff(card, cuts=[cut], on=on)
+    elif given(strategy):
+        extras["strategy"] = scr.strategy(card, on=on, **given(strategy))
+    return card, extras

@@ -1,0 +1,98 @@
+"""The commands that choose a policy, and watch a card in use."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import scorecraft_sql as scr
+from scorecraft_sql.cli.options import (
+    CARD,
+    CONNECT,
+    FILE,
+    FORMAT,
+    FOUND_SOMETHING,
+    ON,
+    SCRIPT,
+    STRATEGY,
+    echo_result,
+    given,
+    source_data,
+    together,
+)
+
+MONITOR_TABLES = ("psi", "csi", "vintage", "calibration", "alerts", "plan")
+WATCHED = together(
+    click.option("--date-col", metavar="COL", help="Days count by month. Default: one period."),
+    click.option("--segment-col", metavar="COL", help="Report each value of this apart."),
+    click.option("--plan", type=FILE, help="A CSV file or workbook of item and value."),
+)
+
+
+@click.command()
+@CARD
+@click.option("--n-cuts", type=int, help="Sweep this many training quantiles.")
+@click.option("--cut", "cuts", type=float, multiple=True, help="A cut of your own.")
+@ON
+@FORMAT
+def cutoff(card: Path, form: str, **options: Any) -> None:
+    """Show what each cut-off would approve and avoid."""
+    sweep = scr.cutoff(scr.load(card), **given(options))
+    echo_result(sweep, form, sweep.table, {"on": sweep.on, "table": sweep.table})
+
+
+@click.command()
+@CARD
+@STRATEGY
+@click.option("--sample", type=click.Choice(["holdout", "train"]), help="Default: holdout.")
+@FORMAT
+def strategy(card: Path, form: str, **options: Any) -> None:
+    """Decide each score band, and show what that would earn."""
+    chosen = scr.strategy(scr.load(card), **given(options))
+    shown = ("on", "sample", "rule", "breakeven", "crossing", "table")
+    echo_result(chosen, form, chosen.table, {name: getattr(chosen, name) for name in shown})
+
+
+@click.command()
+@CARD
+@click.argument("source")
+@CONNECT
+@WATCHED
+@click.option("--target", metavar="COL", help="The outcome, for performance by vintage.")
+@click.option("--weight-col", metavar="COL", help="Default: the fit's, if SOURCE has it.")
+@FORMAT
+@click.option(
+    "--show",
+    type=click.Choice(MONITOR_TABLES),
+    default="psi",
+    show_default=True,
+    help="The table that --format csv gives.",
+)
+def monitor(
+    card: Path, source: str, connect: str | None, form: str, show: str, **options: Any
+) -> None:
+    """Compare each period of SOURCE with the card's baseline. An alert gives exit code 3."""
+    if form == "csv" and show in ("vintage", "calibration") and not options["target"]:
+        raise click.UsageError(f"--show {show} needs --target.")
+    found = scr.monitor(scr.load(card), source_data(source, connect), **options)
+    tables = {name: getattr(found, name) for name in MONITOR_TABLES}
+    echo_result(found, form, tables[show], tables)
+    if not found.alerts.empty:
+        sys.exit(FOUND_SOMETHING)
+
+
+@click.command("monitor-sql")
+@CARD
+@SCRIPT
+@WATCHED
+@click.option(
+    "--date-type",
+    type=click.Choice(["date", "yyyymmdd", "period"]),
+    help="What --date-col holds. Default: what the fit saw, else date.",
+)
+def monitor_sql(card: Path, out: Path | None, **options: Any) -> None:
+    """Print a query for PSI and CSI by period, which needs no Python to run."""
+    script = scr.load(card).monitoring_sql(file=out, **options)
+    if out is None:
+        click.echo(script, nl=False)
