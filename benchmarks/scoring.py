@@ -2,7 +2,6 @@
 
 import argparse
 import tempfile
-import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,6 @@ from processes import best_seconds
 from tables import SPLIT, TARGET, write_table
 
 import scorecraft_sql as scr
-
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -36,5 +34,8 @@ if __name__ == "__main__":
             "Every column reduced by `max`": "SELECT max(COLUMNS(*)) FROM ({})",
             "Stored in a table": "CREATE OR REPLACE TEMP TABLE result AS {}",
         }.items():
-            scan, scoring = (best_seconds(partial(connection.execute, wrapper.format(query))) for query in queries)
+            scan, scoring = (
+                best_seconds(partial(connection.execute, wrapper.format(query)))
+                for query in queries
+            )
             print(f"| {sink} | {scan:.2f} s | {scoring:.2f} s | {scoring / scan:.1f}x |")

@@ -26,8 +26,8 @@ class DuckDBIdioms(Idioms):
         return function("list_extract", dt.float64, _doubles(values), position.cast("int64") + 1)
 
     def concatenated(self, texts: Sequence[ir.StringValue]) -> ir.StringValue:
-        # A chain of || copies the text so far at every link.
-        return function("concat", dt.string, *texts)
+        # A chain of || copies the text so far at every link, and sqlglot makes one of CONCAT.
+        return ibis.literal("").join(list(texts))
 
     def text_lookup(self, texts: Sequence[str], number: ir.IntegerValue) -> ir.StringValue:
         return function("list_extract", dt.string, ibis.literal(list(texts)), number.cast("int64"))
