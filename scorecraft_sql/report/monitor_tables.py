@@ -199,17 +199,17 @@ def _vintage_alerts(
     card: Card, vintage: pd.DataFrame, plan: MonitoringPlan
 ) -> Iterator[tuple[Any, ...]]:
     for row in vintage[vintage.status == "degraded"].itertuples():
-        promised, least = _auc_limits(card, plan)
+        promised, lowest = _own_auc(card)
         detail = f"AUC is {row.auc:.3f}, against {promised:.3f} when the card was fitted."
-        yield row, "degraded", None, row.auc, least, detail
+        yield row, "degraded", None, row.auc, lowest - plan.auc_material_drop, detail
 
 
-def _auc_limits(card: Card, plan: MonitoringPlan) -> tuple[float, float]:
-    """The card's own AUC, and the least that is not materially below its interval."""
+def _own_auc(card: Card) -> tuple[float, float]:
+    """The card's own AUC, and the lower end of its interval."""
     train, holdout = card.discrimination
     own = train if holdout.auc is None else holdout
     assert own.auc is not None
-    return own.auc, (own.auc_lo or own.auc) - plan.auc_material_drop
+    return own.auc, own.auc_lo or own.auc
 
 
 def _unjudged(part: Slice, plan: MonitoringPlan) -> str | None:
@@ -223,9 +223,9 @@ def _status(card: Card, part: Slice, measured: Discrimination, plan: MonitoringP
     events = part.outcomes.size.effective_by_class.events
     if measured.auc is None or round(events, 6) < plan.min_events_per_period:
         return "insufficient"
-    promised, least = _auc_limits(card, plan)
-    is_beyond_noise = (measured.auc_hi or measured.auc) < promised
-    return "degraded" if measured.auc < least and is_beyond_noise else "ok"
+    _, lowest = _own_auc(card)
+    is_material = measured.auc < lowest - plan.auc_material_drop
+    return "degraded" if is_material and (measured.auc_hi or measured.auc) < lowest else "ok"
 
 
 def _odds(scores: BandedScores, implied_pdo: float) -> Row:
