@@ -6,22 +6,30 @@ from typing import TYPE_CHECKING
 from scorecraft_sql.model.errors import ScorecraftError, ScorecraftWarning
 
 if TYPE_CHECKING:
-    from scorecraft_sql.api.card import Scorecard, load
+    from scorecraft_sql.api.card import Scorecard
     from scorecraft_sql.api.demo import demo
     from scorecraft_sql.api.deployment import score_into, verify
     from scorecraft_sql.api.fitting import bin, model, scorecard, select, split, triage
+    from scorecraft_sql.api.lab import coarse_classing
+    from scorecraft_sql.api.loading import load
     from scorecraft_sql.api.monitoring import monitor
     from scorecraft_sql.api.planning import plan
     from scorecraft_sql.api.policy import cutoff, reject, strategy
+    from scorecraft_sql.api.portfolio import compare, core, fetch, run
     from scorecraft_sql.api.progress import verbose
     from scorecraft_sql.api.selection import Selection
     from scorecraft_sql.api.settings import config, config_keys, presets
+    from scorecraft_sql.api.spec import classing_read
     from scorecraft_sql.api.statistics import align, iv, metrics, psi
     from scorecraft_sql.warehouse.connection import connect
 
 # Names load on first use, so that the command line starts without the engine.
 _HOMES = {
-    "api.card": ("Scorecard", "load"),
+    "api.card": ("Scorecard",),
+    "api.lab": ("coarse_classing",),
+    "api.loading": ("load",),
+    "api.portfolio": ("compare", "core", "fetch", "run"),
+    "api.spec": ("classing_read",),
     "api.demo": ("demo",),
     "api.deployment": ("score_into", "verify"),
     "api.monitoring": ("monitor",),
@@ -35,9 +43,10 @@ _HOMES = {
     "warehouse.connection": ("connect",),
 }
 __all__ = [
-    "Scorecard", "ScorecraftError", "ScorecraftWarning", "Selection", "align", "bin", "config",
-    "config_keys", "connect", "cutoff", "demo", "iv", "load", "metrics", "model", "monitor", "plan",
-    "presets", "psi", "reject", "score_into", "scorecard", "select", "split", "strategy", "triage",
+    "Scorecard", "ScorecraftError", "ScorecraftWarning", "Selection", "align", "bin",
+    "classing_read", "coarse_classing", "compare", "config", "config_keys", "connect", "core",
+    "cutoff", "demo", "fetch", "iv", "load", "metrics", "model", "monitor", "plan", "presets",
+    "psi", "reject", "run", "score_into", "scorecard", "select", "split", "strategy", "triage",
     "verbose", "verify",
 ]  # fmt: skip
 

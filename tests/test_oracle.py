@@ -2,11 +2,13 @@
 
 import json
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 
 import scorecraft_sql as scr
+from tests.engines.engines import needs
 
 OBJECTIVES = {"default": "risk", "churn": "propensity"}
 
@@ -210,6 +212,70 @@ def test_monitoring(reloaded, shared, check):
         found.vintage.assign(status_min_100=found.vintage.status, status_min_90=lenient),
     )
     assert found.alerts[["period", "variable"]].to_numpy().tolist() == [["2026-06-01", "vl_late"]]
+
+
+def test_the_labs_expected_values(selections):
+    lab = scr.coarse_classing(selections["default"])
+    cuts = [33.36, 38.15, 44.24, 48.06, 63.94, 72.61]
+    regions = [[name] for name in ("CENTRE", "EAST", "WEST", "NORTH", "SOUTH")]
+    a, b = (lab.propose("vl_score_01", breaks=breaks) for breaks in (cuts, [70, 40, 55]))
+    c = lab.propose("ds_region", groups=regions)
+    d = lab.propose("ds_region", groups=[["NORTH", "SOUTH"], ["EAST"]], other_to=2)
+    expected = [
+        (a, [0.346390, 0.287726, 0.8649, 0.1981, 0.006636], []),
+        (b, [0.2993, 0.2740, 0.9236, 0.2472, 0.0032], []),
+        (c, [0.084648, 0.097143, 1.1432, 0.1141, 0.006365], []),
+        (d, [0.073930, 0.0786, 1.0568, 0.1141, 0.0003], ["IV_LOSS_VS_OPTIMAL"]),
+    ]
+    for proposal, figures, warnings in expected:
+        assert proposal.compare.manual[1:6].tolist() == pytest.approx(figures, abs=5e-5)
+        assert (proposal.verdict, proposal.warnings) == (
+            "REVIEW" if warnings else "ACCEPTABLE",
+            warnings,
+        )
+    np.testing.assert_allclose(a.entry.woe, lab.view("vl_score_01").woe, rtol=0, atol=1e-12)
+    counts = b.entry[["n", "events", "n_holdout", "events_holdout"]].to_numpy().tolist()
+    assert counts == [
+        [405, 24, 193, 10],
+        [1206, 121, 588, 67],
+        [969, 190, 520, 94],
+        [220, 64, 99, 32],
+    ]
+    assert b.entry.woe.tolist() == pytest.approx([-0.970, -0.399, 0.384, 0.904], abs=5e-4)
+    assert b.entry.bin[0] == "(-Inf;40.000000]"
+    assert lab.view("ds_region").woe.tolist() == pytest.approx(
+        [-0.341, -0.139, -0.014, 0.453, 0.557], abs=5e-4
+    )
+    assert d.entry.woe.tolist() == pytest.approx([0.498536, -0.149210], abs=5e-7)
+    assert lab.propose("vl_score_01", merge=[1, 2]).entry.bin[0] == "(-Inf;38.150000]"
+    assert lab.propose("vl_score_01", breaks=[-1000, 50]).blocking == ["EMPTY_BIN"]
+    for faulty in ({"merge": [1, 3]}, {"split": (1, 999)}):
+        with pytest.raises(scr.ScorecraftError, match=r"not adjacent|not strictly inside"):
+            lab.propose("vl_score_01", **faulty)
+
+
+def test_two_targets_run_through_a_connection_and_a_broken_one_fails(demo, check):
+    with duckdb.connect() as connection:
+        connection.from_df(demo.assign(broken=0)).to_table("abt")
+        runs = scr.run(
+            connection, "abt", ["default", "broken", "churn"], drop=["id"], date_col="ref_date"
+        )
+    assert list(runs.errors) == ["broken"]
+    assert "exactly two classes" in runs["broken"].error
+    funnel = runs["default"].funnel.set_index("feature")
+    assert funnel.exit_stage[["churn", "broken"]].tolist() == ["00.config"] * 2
+    check("portfolio", scr.compare(runs), without=["approved"])
+    core = scr.core(runs)
+    assert set(core.feature) == set(runs["default"].selected) & set(runs["churn"].selected)
+    assert core.mean_rank.is_monotonic_increasing
+
+
+def test_the_champions_side_of_the_swap_set(selections, reference, check):
+    needs("xgboost")
+    features = list(reference["default"]["scorecard"])
+    challenger = scr.scorecard(selections["default"], features, challenger="xgboost").challenger
+    check("swapset_champion", challenger.swapset)
+    assert challenger.metrics.auc[0] == pytest.approx(0.7341, abs=0.015)
 
 
 def test_churn_and_hold_out_scores(cards, demo, check):

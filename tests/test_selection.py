@@ -191,7 +191,7 @@ def test_features_are_used_whatever_the_funnel_said(selection):
         ({"x9": [1]}, "bins column 'x9'"),
         ({"x1": [1, 1]}, "repeat a value"),
         ({"x1": [np.inf]}, "finite cuts"),
-        ({"x1": [["a"]]}, "finite cuts"),
+        ({"x1": [["a"]]}, "none of them"),
         ({"kind": [1, 2]}, "lists of levels"),
         ({"kind": [["a"], ["a", "b"]]}, "repeat 'a'"),
         ({"kind": [["a"], ["b"]]}, "leave out the training levels 'c', 'd'"),

@@ -7,10 +7,9 @@ import ibis.expr.types as ir
 
 from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, sum_of
 from scorecraft_sql.aggregates.ranks import with_slots
-from scorecraft_sql.aggregates.rows import marks_of, total_weight
+from scorecraft_sql.aggregates.rows import STATES, marks_of, total_weight
 
 LEVEL, NULL_LEVEL, OTHER_LEVELS = range(3)
-COUNT_COLUMNS = ("train_0", "train_1", "holdout_0", "holdout_1")
 
 
 def sketch(
@@ -62,10 +61,15 @@ def cell_counts(rows: ir.Table, edges: Mapping[str, Sequence[float]], idioms: Id
     return stacked.group_by("cell", "holdout", "event").agg(size=total_weight(stacked))
 
 
+def count_columns(target: int) -> list[str]:
+    """The weight of each class on train, then on the hold-out."""
+    return [f"n_{target}_{state}" for state in range(4)]
+
+
 def level_counts(
-    rows: ir.Table, names: Sequence[str], most_levels: int, idioms: Idioms
+    rows: ir.Table, names: Sequence[str], most_levels: int, targets: int, idioms: Idioms
 ) -> ir.Table:
-    """Weigh text levels: `variable`, `role`, `label`, `n_values` and the `COUNT_COLUMNS`.
+    """Weigh levels: `variable`, `role`, `label`, and each target's `n_values_<i>` and counts.
 
     Levels that training lacks come back unnamed, as one `OTHER_LEVELS` row. So do all the
     levels of a column with more than `most_levels`.
@@ -74,25 +78,32 @@ def level_counts(
     cells = stacked.group_by("variable", "label", "holdout", "event").agg(
         size=total_weight(stacked)
     )
-    position = cells.holdout * 2 + cells.event
-    levels = cells.group_by("variable", "label").agg(
-        **{
-            name: ibis.ifelse(position == i, cells["size"], 0).sum()
-            for i, name in enumerate(COUNT_COLUMNS)
-        }
-    )
-    levels = levels.mutate(seen=as_flag(levels.train_0 + levels.train_1 > 0))
-    few = levels.seen.sum().over(group_by="variable") <= most_levels
+    states, codes = cells.holdout * 2 + cells.event, range(STATES**targets)
+    counts = {
+        name: ibis.ifelse(
+            states.isin([c for c in codes if c // STATES**i % STATES == state]), cells["size"], 0
+        ).sum()
+        for i in range(targets)
+        for state, name in enumerate(count_columns(i))
+    }
+    levels = cells.group_by("variable", "label").agg(**counts)
+    seen = {
+        f"n_values_{i}": as_flag(sum_of([levels[name] for name in count_columns(i)[:2]]) > 0)
+        for i in range(targets)
+    }
+    levels = levels.mutate(seen)
+    naming = [
+        levels[name] * as_flag(levels[name].sum().over(group_by="variable") <= most_levels)
+        for name in seen
+    ]
     levels = levels.mutate(
         role=ibis.cases(
-            (levels.label.isnull(), NULL_LEVEL),
-            (few & (levels.seen == 1), LEVEL),
-            else_=OTHER_LEVELS,
+            (levels.label.isnull(), NULL_LEVEL), (sum_of(naming) > 0, LEVEL), else_=OTHER_LEVELS
         )
     )
     levels = levels.mutate(label=ibis.cases((levels.role == LEVEL, levels.label)))
     return levels.group_by("variable", "role", "label").agg(
-        n_values=levels.seen.sum(), **{name: levels[name].sum() for name in COUNT_COLUMNS}
+        **{name: levels[name].sum() for name in (*seen, *counts)}
     )
 
 

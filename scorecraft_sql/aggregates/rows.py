@@ -12,13 +12,15 @@ import ibis
 import ibis.expr.types as ir
 
 from scorecraft_sql.aggregates.columns import feature_value, marker_value, period_of, truth_value
-from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, may_hold_nan
+from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, may_hold_nan, sum_of
 from scorecraft_sql.model.names import NamePool
 from scorecraft_sql.model.split import SAMPLES, Outcome, Samples, SplitRule
 
 HASH_BUCKETS = 1024
 DRAW_RANGE = 2**31 - 1
 """A prime, so that a hash's remainder by it says nothing of the hash's bucket."""
+STATES = 5
+"""A row is one of two classes in one of two samples, or it is left out."""
 
 
 def alias_of(table: ir.Table, column: str) -> str:
@@ -52,6 +54,37 @@ def fitting_rows(
     return rows.select(*values, *marks_of(rows))
 
 
+def can_be_marked_jointly(rule: SplitRule) -> bool:
+    """Whether a row's sample follows from that row alone, and it counts once."""
+    is_ranked = rule.method == "stratified random" and not rule.train_buckets
+    return not (rule.weight_col or is_ranked or (rule.train_buckets and rule.numbers_twins))
+
+
+def jointly_marked_rows(
+    table: ir.Table, rules: Sequence[SplitRule], features: Sequence[str], idioms: Idioms
+) -> ir.Table:
+    """Rows for several targets: `event` has a digit in base STATES for each, and `holdout` is 0.
+
+    The digit is 2 * holdout + event, as it would be for that target alone.
+    """
+
+    def state(rule: SplitRule) -> ir.IntegerValue:
+        event = _event(table, rule, idioms)
+        held_out = _held_out_by_column(table, rule, idioms)
+        if rule.train_buckets:
+            lot = _hash(
+                table, [rule.group_col] if rule.group_col else rule.hashed_columns, rule, idioms
+            )
+            held_out = _is_in_held_bucket(lot, event, rule.train_buckets)
+        digit = event if held_out is None else event + 2 * as_flag(held_out)
+        return ibis.ifelse(_is_usable(table, rule, idioms), digit, STATES - 1)
+
+    values = {alias_of(table, name): feature_value(table[name], idioms) for name in features}
+    event = sum_of([state(rule) * STATES**i for i, rule in enumerate(rules)])
+    rows = idioms.fenced(table.select(**values, event=event))
+    return rows.mutate(holdout=as_flag(rows.event < 0))
+
+
 def labelled_rows(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.Table:
     """The table plus `sample`: train, holdout, or NULL for a row that is left out."""
     aliases = {name: alias_of(table, name) for name in table.columns}
@@ -65,11 +98,14 @@ def labelled_rows(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.Table:
 def steering_rows(rows: ir.Table, samples: Samples, rows_a_class: int) -> ir.Table:
     """The training rows; on a large table, a sample of each class, weighted back up."""
     train = rows.filter(rows.holdout == 0)
-    if not samples.is_large:
-        return train
+    return thinned(train, samples, rows_a_class) if samples.is_large else train
+
+
+def thinned(train: ir.Table, samples: Samples, rows_a_class: int) -> ir.Table:
+    """Up to about that many training rows of each class, chosen by `draw` and weighted back up."""
     strides = [math.ceil(count / rows_a_class) for count in samples.train.rows]
-    train = train.filter(train.draw % _by_class(train, strides) == 0)
-    return train.mutate(weight=weighted(train, _by_class(train, strides).cast("float64")))
+    train = train.filter(train.draw % _by_class(train.event, strides) == 0)
+    return train.mutate(weight=weighted(train, _by_class(train.event, strides).cast("float64")))
 
 
 def sample_sizes(rows: ir.Table, by: Sequence[str] = ("holdout",), **more: ir.Scalar) -> ir.Table:
@@ -88,8 +124,22 @@ def bucket_sizes(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.Table:
     return rows.group_by("event", bucket=rows.lot % HASH_BUCKETS).agg(n_rows=rows.count())
 
 
-def _by_class(rows: ir.Table, values: Sequence[int]) -> ir.IntegerValue:
-    return ibis.ifelse(rows.event == 1, values[1], values[0])
+def _by_class(event: ir.IntegerValue, values: Sequence[int]) -> ir.IntegerValue:
+    return ibis.ifelse(event == 1, values[1], values[0])
+
+
+def _event(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.IntegerValue:
+    return as_flag(is_level(marker_value(table[rule.target], idioms), rule.event_level, idioms))
+
+
+def _hash(table: ir.Table, columns: Sequence[str], rule: SplitRule, idioms: Idioms) -> ir.Column:
+    return idioms.hash([feature_value(table[name], idioms) for name in columns], rule.seed)
+
+
+def _is_in_held_bucket(
+    lot: ir.IntegerValue, event: ir.IntegerValue, train_buckets: Sequence[int]
+) -> ir.BooleanValue:
+    return lot % HASH_BUCKETS >= _by_class(event, train_buckets)
 
 
 def _marked(
@@ -109,7 +159,7 @@ def _marked(
     if rule.method == "none":
         return rows.mutate(holdout=rows.event * 0)
     if rule.train_buckets:
-        is_held = rows.lot % HASH_BUCKETS >= _by_class(rows, rule.train_buckets)
+        is_held = _is_in_held_bucket(rows.lot, rows.event, rule.train_buckets)
         return rows.mutate(holdout=as_flag(is_held))
     return _split_by_rank(rows, rule)
 
@@ -145,18 +195,16 @@ def _hashed(
     if not keep_unusable:
         # First and on bare columns, so that the engine can estimate it and skip partitions.
         table = table.filter(_is_usable(table, rule, idioms))
-    target = marker_value(table[rule.target], idioms)
-    marks = {"event": as_flag(is_level(target, rule.event_level, idioms))}
+    marks = {"event": _event(table, rule, idioms)}
     if keep_unusable:
         marks["usable"] = as_flag(_is_usable(table, rule, idioms))
     if rule.weight_col and rule.weight_step:
         step = double(rule.weight_step)
         marks["weight"] = (idioms.number(table[rule.weight_col]) / step + 0.5).floor() * step
     if rule.hashed_columns:
-        hashed = [feature_value(table[name], idioms) for name in rule.hashed_columns]
-        marks["row_key"] = idioms.hash(hashed, rule.seed)
+        marks["row_key"] = _hash(table, rule.hashed_columns, rule, idioms)
     if rule.group_col:
-        marks["lot"] = idioms.hash([feature_value(table[rule.group_col], idioms)], rule.seed)
+        marks["lot"] = _hash(table, [rule.group_col], rule, idioms)
     # The hash goes last: each alias after it would double the constraints that Spark derives.
     rows = table.select({**values, **marks})
     if not rule.hashed_columns:

@@ -17,6 +17,7 @@ from scorecraft_sql.model.names import match_column, match_columns
 from scorecraft_sql.model.outputs import DECISION_CONTENTS, REASON_CONTENTS, Layout, Output, outputs
 from scorecraft_sql.model.policy import Policy
 from scorecraft_sql.model.reasons import Reasons
+from scorecraft_sql.model.scale import Line
 
 _BOOLEAN_SPELLINGS = (("true", "false"), ("yes", "no"), ("t", "f"))
 
@@ -55,7 +56,11 @@ def scored_table(
         if output.content == "kept":
             return bins[f"k{i}"]
         if output.content == "bin":
-            return idioms.text_lookup([bin.label for bin in variables[i].bins], bins[f"b{i}"])
+            number, other = bins[f"b{i}"], variables[i].other
+            labels = [bin.label for bin in variables[i].bins]
+            return idioms.text_lookup(
+                labels, number.nullif(0).fill_null(other) if other else number
+            )
         if output.content == "woe":
             return coded(bins, (i, variables[i].woe_by_bin), idioms)
         if layout.reasons and output.content in REASON_CONTENTS:
@@ -79,19 +84,22 @@ def binned_inputs(
     return rows.select(*carried, **numbers)
 
 
+def aligned(link: ir.FloatingValue, line: Line, content: str) -> ir.FloatingValue:
+    """The `link` itself, or its `score` or `prob`."""
+    if content == "link":
+        return link
+    intercept, slope = (line.a, line.b) if content == "score" else line.event_logit
+    value = double(intercept) + double(slope) * link
+    return value if content == "score" else probability(value)
+
+
 def _card_column(bins: ir.Table, equation: Equation, output: Output, idioms: Idioms) -> ir.Column:
     points_type = "int64" if equation.points_round else "float64"
-    match output.content:
-        case "link":
-            return bins.link
-        case "score":
-            return double(equation.line.a) + double(equation.line.b) * bins.link
-        case "prob":
-            intercept, slope = equation.line.event_logit
-            return probability(double(intercept) + double(slope) * bins.link)
-        case "points":
-            points = equation.points(equation.terms[output.position])
-            return coded(bins, (output.position, points), idioms).cast(points_type)
+    if output.content == "points":
+        points = equation.points(equation.terms[output.position])
+        return coded(bins, (output.position, points), idioms).cast(points_type)
+    if output.content != "score_points":
+        return aligned(bins.link, equation.line, output.content)
     total = bins.score_points if "score_points" in bins.columns else None
     return (_score_points(bins, equation, idioms) if total is None else total).cast(points_type)
 

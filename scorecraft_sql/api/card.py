@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from scorecraft_sql.api.challenger import Challenger
 from scorecraft_sql.api.edits import Editable, edited_plan, edited_reason_codes
 from scorecraft_sql.api.frames import score_rows
 from scorecraft_sql.api.layouts import Deciding, card_layout
@@ -16,7 +17,7 @@ from scorecraft_sql.emit.check import CHECKED, CHECKED_REASONS, check_script
 from scorecraft_sql.emit.monitoring import monitoring_script
 from scorecraft_sql.emit.script import Target, card_script, script_layouts
 from scorecraft_sql.model.card import Card, ReasonCode
-from scorecraft_sql.model.card_file import card_from_json, card_to_json
+from scorecraft_sql.model.card_file import card_to_json
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.outputs import CARD_LAYOUTS, Layout
 from scorecraft_sql.model.reasons import Reasons
@@ -27,7 +28,8 @@ from scorecraft_sql.report.selection_tables import whole_if_possible
 from scorecraft_sql.report.summaries import card_page
 from scorecraft_sql.stats import diagnostics
 from scorecraft_sql.stats.diagnostics import BandedScores
-from scorecraft_sql.warehouse.files import read_bytes, write_text
+from scorecraft_sql.stats.trees import Model
+from scorecraft_sql.warehouse.files import write_text
 
 
 class Stability(Result):
@@ -68,6 +70,7 @@ class Scorecard(QueriedResult):
     """A points scorecard with its validation. It holds no rows and needs no connection."""
 
     _card: Card
+    _booster: Model | None = None
 
     @property
     def features(self) -> list[str]:
@@ -150,6 +153,18 @@ class Scorecard(QueriedResult):
     @property
     def model_card(self) -> Mapping[str, Any]:
         return tables.model_card(self._card)
+
+    @property
+    def decisions(self) -> pd.DataFrame:
+        """The lab's ledger. It is empty if no lab was used."""
+        return tables.decision_table(self._card.decisions)
+
+    @property
+    def challenger(self) -> Challenger | None:
+        """How a booster did on the same variables, if the key `challenger` asked for one."""
+        if (record := self._card.challenger) is None:
+            return None
+        return Challenger(_card=self._card, _record=record, _model=self._booster)
 
     @property
     def monitoring_plan(self) -> pd.DataFrame:
@@ -302,7 +317,7 @@ class Scorecard(QueriedResult):
         write_text(path, card_to_json(self._card))
 
     def _with(self, card: Card) -> "Scorecard":
-        return Scorecard(_card=card, _queries=self._queries)
+        return Scorecard(_card=card, _queries=self._queries, _booster=self._booster)
 
     def _latest_sample(self) -> tuple[str, BandedScores]:
         name, sample = self._card.samples.filled.popitem()
@@ -314,8 +329,3 @@ class Scorecard(QueriedResult):
 
 def card_of(card: object) -> Card:
     return result_of("scorecard", Scorecard, card)._card
-
-
-def load(path: str | PathLike[str]) -> Scorecard:
-    """Read a saved card."""
-    return Scorecard(_card=card_from_json(read_bytes(path), str(path)), _queries=())

@@ -1,15 +1,18 @@
 """The calls that fit: `select`, its four stages one by one, and `scorecard`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from os import PathLike
+from typing import Any, TypeAlias
 
 import ibis.expr.types as ir
+import pandas as pd
 
 from scorecraft_sql.api.card import Scorecard
 from scorecraft_sql.api.progress import session_for
 from scorecraft_sql.api.result import result_of, warn
-from scorecraft_sql.api.selection import Selection
+from scorecraft_sql.api.selection import Selection, path_of
 from scorecraft_sql.api.settings import as_config
+from scorecraft_sql.api.spec import ClassingSpec, as_spec
 from scorecraft_sql.api.stage_results import Binning, Split, Triage
 from scorecraft_sql.model.config import BINNING, KEYS, SCORECARD, VOTERS, Config
 from scorecraft_sql.model.errors import ConfigError, listing
@@ -21,7 +24,10 @@ from scorecraft_sql.stages.pool import build_pool
 from scorecraft_sql.stages.scorecard import fit_card
 from scorecraft_sql.stages.split import split_table
 from scorecraft_sql.stages.triage import triage_columns
+from scorecraft_sql.stats.trees import library
 from scorecraft_sql.warehouse.sources import describe, open_table
+
+Bins: TypeAlias = Mapping[str, Any] | ClassingSpec | pd.DataFrame | str | PathLike[str] | None
 
 
 def select(
@@ -35,7 +41,7 @@ def select(
     group_col: str | None = None,
     weight_col: str | None = None,
     event_level: object = None,
-    bins: Mapping[str, Any] | None = None,
+    bins: Bins = None,
 ) -> Selection:
     """Split, triage, bin, gate and vote: from a raw table to an audited shortlist.
 
@@ -44,7 +50,8 @@ def select(
 
     The hold-out is the rows that `split_col` marks, else the latest periods of
     `date_col`, else a stratified random share that keeps each `group_col` value on one side.
-    `bins` maps columns to cuts or to groups of levels, which are obeyed exactly.
+    `bins` maps columns to cuts or to groups of levels, which are obeyed exactly. It may also be
+    a classing spec, or the path of one.
     """
     table, roles, config, given = checked_request(
         data,
@@ -60,7 +67,8 @@ def select(
     with session_for(table, config) as session:
         parted = split_table(session, table, describe(data, table), roles, event_level, config)
         pool = build_pool(session, triage_columns(session, parted, config, given), config)
-    selection = Selection(_shortlist=reach_consensus(pool, config), _queries=(*session.queries,))
+        shortlist = reach_consensus(session, pool, config)
+    selection = Selection(_shortlist=shortlist, _queries=(*session.queries,), _path=path_of(data))
     warn(selection.notes)
     return selection
 
@@ -97,15 +105,13 @@ def split(
     return Split(_split=parted, _queries=(*session.queries,))
 
 
-def triage(
-    split: Split, config: Config | None = None, *, bins: Mapping[str, Any] | None = None
-) -> Triage:
+def triage(split: Split, config: Config | None = None, *, bins: Bins = None) -> Triage:
     """The second stage of `select`. It gathers all that binning needs, so `bins` is given here."""
     parted = result_of("split", Split, split)._split
     rule, schema = parted.samples.rule, parted.table.schema()
     config = match_settings(as_config(config), schema).updated(holdout_ratio=rule.ratio)
     with session_for(parted.table, config) as session:
-        triaged = triage_columns(session, parted, config, match_bins(bins, schema, config))
+        triaged = triage_columns(session, parted, config, _given(bins, parted.table, config))
     return Triage(_triage=triaged, _queries=(*split._queries, *session.queries))
 
 
@@ -122,27 +128,31 @@ def bin(triage: Triage, config: Config | None = None) -> Binning:
 
 
 def model(bins: Binning, config: Config | None = None) -> Selection:
-    """The last stage of `select`: the voters and their consensus. It runs no query."""
+    """The last stage of `select`: the voters and their consensus. Only tree voters query."""
     pool = result_of("bin", Binning, bins)._pool
-    shortlist = reach_consensus(pool, pool.config.continued(config and as_config(config), VOTERS))
+    config = _with_libraries(pool.config.continued(config and as_config(config), VOTERS))
+    with session_for(pool.triage.split.table, config) as session:
+        shortlist = reach_consensus(session, pool, config)
     warn(shortlist.notes)
-    return Selection(_shortlist=shortlist, _queries=bins._queries)
+    return Selection(_shortlist=shortlist, _queries=(*bins._queries, *session.queries))
 
 
 def scorecard(res: Selection, features: Iterable[str] | None = None, **overrides: Any) -> Scorecard:
     """Fit, align and validate a card on the shortlist, or on exactly the `features` named.
 
-    `overrides` are config keys of the scorecard and SQL stages, `objective` or `seed`.
+    `overrides` are config keys of the scorecard and SQL stages, those of the boosters, `objective`
+    or `seed`.
     """
-    shortlist = result_of("select", Selection, res)._shortlist
-    config = shortlist.config.updated(**overrides)
-    still_open = ("objective", "seed", "verbose", "temp_tables")
+    shortlist = result_of("select", Selection, res)._with_rows()._shortlist
+    config = _with_libraries(shortlist.config.updated(**overrides))
+    still_open: tuple[str, ...] = ("objective", "seed", "verbose", "temp_tables")
+    still_open += tuple(key for key in KEYS if key.startswith(("xgb_", "model_max_rows")))
     if spent := [key for key in overrides if KEYS[key] < SCORECARD and key not in still_open]:
         raise ConfigError(f"{listing(spent)} acts on the selection. Set it in select's config.")
     with session_for(shortlist.pool.triage.split.table, config) as session:
-        card = fit_card(session, shortlist, features, config, res.notes)
+        card, booster = fit_card(session, shortlist, features, config, res.notes)
     warn(card.notes[len(res.notes) :])
-    return Scorecard(_card=card, _queries=(*res._queries, *session.queries))
+    return Scorecard(_card=card, _queries=(*res._queries, *session.queries), _booster=booster)
 
 
 def checked_request(
@@ -150,15 +160,28 @@ def checked_request(
     target: str,
     config: Config | None,
     drop: Iterable[str],
-    bins: Mapping[str, Any] | None,
+    bins: Bins,
     date_col: str | None = None,
     **role_columns: str | None,
 ) -> tuple[ir.Table, Roles, Config, GivenBins]:
     """Open the table and check every name against its schema, before any query."""
-    config, drop = as_config(config), as_names(drop)
+    config, drop = _with_libraries(as_config(config)), as_names(drop)
     table = open_table(data, threads=config.nthread, unused=drop)
     roles = match_roles(
         table, target, drop, date_col=date_col or config.oot_date_col, **role_columns
     )
     config = match_settings(config, table.schema())
-    return table, roles, config, match_bins(bins, table.schema(), config)
+    return table, roles, config, _given(bins, table, config)
+
+
+def _given(bins: Bins, table: ir.Table, config: Config) -> GivenBins:
+    if isinstance(bins, ClassingSpec | pd.DataFrame | str | PathLike):
+        bins = as_spec(bins, config.bin_separator)._groupings
+    return match_bins(bins, table.schema(), config)
+
+
+def _with_libraries(config: Config) -> Config:
+    """A tree model that is asked for and missing is an error, before any row is read."""
+    for name in filter(None, [*config.tree_voters, config.challenger]):
+        library(name)
+    return config

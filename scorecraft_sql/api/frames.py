@@ -1,12 +1,13 @@
 """Row-by-row results, returned in the form in which the rows were given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import ibis.expr.types as ir
 import numpy as np
 import pandas as pd
 
+from scorecraft_sql.aggregates.idioms import Idioms
 from scorecraft_sql.aggregates.rows import labelled_rows
 from scorecraft_sql.aggregates.scoring import scored_table
 from scorecraft_sql.model.bins import Variable
@@ -31,17 +32,31 @@ def score_rows(
     layout: Layout,
     keep_columns: str | Sequence[str],
 ) -> Any:
+    return row_by_row(
+        data,
+        variables,
+        keep_columns,
+        lambda table, kept, idioms: scored_table(table, variables, equation, layout, kept, idioms),
+        layout,
+    )
+
+
+def row_by_row(
+    data: Any,
+    variables: Sequence[Variable],
+    keep_columns: str | Sequence[str],
+    score: Callable[[ir.Table, Sequence[str], Idioms], ir.Table],
+    layout: Layout,
+) -> Any:
+    """`score` takes a table and the columns to keep, and gives the columns of `layout`."""
     if not isinstance(data, pd.DataFrame):
         table = open_for(data, variables)
-        idioms = engine_of(table).idioms
-        return as_given(
-            scored_table(table, variables, equation, layout, keep_columns, idioms), data
-        )
+        return as_given(score(table, keep_columns, engine_of(table).idioms), data)
     frame = data.rename(columns=str)
     inputs = match_columns([v.column for v in variables], frame.columns, role="input")
     kept = match_columns(keep_columns, frame.columns, role="kept")
     table = open_table(frame[inputs])
-    scored = as_frame(scored_table(table, variables, equation, layout, (), engine_of(table).idioms))
+    scored = as_frame(score(table, (), engine_of(table).idioms))
     # Kept columns never enter the engine, so they keep their pandas types.
     scored = pd.concat([frame[kept].reset_index(drop=True), scored], axis=1)
     scored.columns = [output.name for output in outputs(layout, variables, kept)]

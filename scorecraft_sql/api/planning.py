@@ -1,11 +1,11 @@
 """What a fit would run, before anything is billed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
-from scorecraft_sql.api.fitting import checked_request
+from scorecraft_sql.api.fitting import Bins, checked_request
 from scorecraft_sql.api.result import Result
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.report.page import Page
@@ -40,7 +40,7 @@ def plan(
     config: Config | None = None,
     drop: Iterable[str] = (),
     event_level: object = None,
-    bins: Mapping[str, Any] | None = None,
+    bins: Bins = None,
     **role_columns: str | None,
 ) -> Plan:
     """What `select` and `scorecard` would run. It takes `select`'s arguments, and reads no row."""

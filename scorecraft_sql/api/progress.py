@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import ibis.expr.operations as ops
 import ibis.expr.types as ir
 from tqdm import tqdm
 
 from scorecraft_sql.model.config import Config
+from scorecraft_sql.model.errors import ConfigError
 from scorecraft_sql.warehouse.session import Session
 
 QUIET_SECONDS = 1.0
@@ -18,8 +20,17 @@ def verbose(on: bool = True) -> None:
     _switch["on"] = on
 
 
+def has_rows(table: ir.Table) -> bool:
+    return not table.op().find(ops.UnboundTable)
+
+
 @contextmanager
 def session_for(table: ir.Table, config: Config) -> Iterator[Session]:
+    if not has_rows(table):
+        raise ConfigError(
+            "This needs the table's rows, and a loaded selection has none. "
+            "Load it with scr.load(path, data=table)."
+        )
     with tqdm(
         bar_format="scorecraft-sql: {desc} (query {n}, {elapsed})",
         delay=QUIET_SECONDS,

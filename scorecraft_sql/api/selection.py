@@ -1,12 +1,15 @@
 """The selection: the shortlist, and the audit trail behind it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from scorecraft_sql.api.frames import score_rows
+from scorecraft_sql.api.progress import has_rows
 from scorecraft_sql.api.result import QueriedResult, Result, written
 from scorecraft_sql.api.stage_results import Binning, Split, Triage
 from scorecraft_sql.emit.script import Target, woe_script
@@ -14,9 +17,18 @@ from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.outputs import SELECTION_LAYOUTS, choose_layout
 from scorecraft_sql.report import selection_tables as tables
+from scorecraft_sql.report.card_tables import decision_table
 from scorecraft_sql.report.page import Page
-from scorecraft_sql.report.summaries import selection_page
+from scorecraft_sql.report.summaries import selection_page, selection_provenance
 from scorecraft_sql.stages.consensus import Shortlist
+from scorecraft_sql.stages.selection_file import (
+    SavedSelection,
+    selection_from_body,
+    selection_to_json,
+    with_table,
+)
+from scorecraft_sql.warehouse.files import write_text
+from scorecraft_sql.warehouse.sources import open_table
 
 
 class Leakage(Result):
@@ -39,12 +51,33 @@ class Leakage(Result):
 class Selection(QueriedResult):
     """The variables chosen, and where and why each of the others left."""
 
+    error = None
+    """As on a failed target of `scr.run`, where it says what went wrong."""
+
     _shortlist: Shortlist
+    _path: str | None = None
 
     @property
     def selected(self) -> list[str]:
         """The shortlist, in rank order."""
         return self._shortlist.selected
+
+    @property
+    def consensus_selected(self) -> list[str]:
+        """The shortlist before any edit in the lab."""
+        return self._shortlist.consensus
+
+    @property
+    def decisions(self) -> pd.DataFrame:
+        """The lab's ledger. It is empty if no lab was used."""
+        return decision_table(self._shortlist.edits.decisions)
+
+    @property
+    def fit_auto(self) -> pd.DataFrame:
+        """As `binning.fit`, but with the bins that the lab replaced."""
+        pool = self._shortlist.pool
+        pool = replace(pool, candidates=pool.candidates | self._shortlist.edits.replaced)
+        return Binning(_pool=pool, _queries=self._queries).fit
 
     @property
     def funnel(self) -> pd.DataFrame:
@@ -137,7 +170,23 @@ class Selection(QueriedResult):
         split = self._shortlist.pool.triage.split
         target = Target.of(table, dialect, keep_columns, self.config, split.source, wrap, into)
         layout = choose_layout(SELECTION_LAYOUTS, what or self.config.sql_output)
-        return written(woe_script(self._variables, split.samples.rule.target, target, layout), file)
+        provenance = selection_provenance(self._shortlist)
+        script = woe_script(self._variables, split.samples.rule.target, target, layout, provenance)
+        return written(script, file)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the selection as JSON, with its counts, so that `scr.load` repeats no scan."""
+        write_text(path, selection_to_json(SavedSelection(self._shortlist, self._path)))
+
+    def _with_rows(self, data: Any = None) -> "Selection":
+        """A loaded selection on its table again: `data`, or else the files that it was made on."""
+        split = self._shortlist.pool.triage.split
+        if data is None and (has_rows(split.table) or self._path is None):
+            return self
+        data = self._path if data is None else data
+        table = open_table(data, threads=self.config.nthread, unused=split.dropped)
+        shortlist = with_table(self._shortlist, table)
+        return Selection(_shortlist=shortlist, _queries=self._queries, _path=path_of(data))
 
     @property
     def _variables(self) -> list[Variable]:
@@ -145,3 +194,13 @@ class Selection(QueriedResult):
 
     def _page(self) -> Page:
         return selection_page(self._shortlist, self.notes)
+
+
+def path_of(data: Any) -> str | None:
+    return str(Path(data).expanduser().absolute()) if isinstance(data, str | PathLike) else None
+
+
+def loaded_selection(body: dict[str, Any], name: str, data: Any) -> Selection:
+    saved = selection_from_body(body, name)
+    selection = Selection(_shortlist=saved.shortlist, _queries=(), _path=saved.path)
+    return selection if data is None else selection._with_rows(data)

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from scorecraft_sql.aggregates.idioms import double
-from scorecraft_sql.aggregates.moments import probability
+from scorecraft_sql.aggregates.scoring import aligned
 from scorecraft_sql.api.result import QueriedResult, warn
 from scorecraft_sql.api.settings import config
 from scorecraft_sql.model.errors import ConfigError, DataError
@@ -67,10 +66,9 @@ class Alignment(QueriedResult):
         """Points, or with `type="prob"` the event's probability. An ibis column stays lazy."""
         if type not in ("score", "prob"):
             raise ConfigError(f"Unknown type={type!r}. Use 'score' or 'prob'.")
-        intercept, slope = (self.a, self.b) if type == "score" else self._line.event_logit
         if isinstance(raw, ir.Value):
-            value = double(intercept) + double(slope) * raw.cast("float64")
-            return value if type == "score" else probability(value)
+            return aligned(raw.cast("float64"), self._line, type)
+        intercept, slope = (self.a, self.b) if type == "score" else self._line.event_logit
         value = intercept + slope * (raw if isinstance(raw, pd.Series) else np.asarray(raw, float))
         return value if type == "score" else expit(value)
 

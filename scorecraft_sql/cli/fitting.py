@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import scorecraft_sql as scr
-from scorecraft_sql.cli.options import CARD, CONNECT, FOLDER, source_data, together
+from scorecraft_sql.cli.options import CARD, CONNECT, FILE, FOLDER, load_card, source_data, together
 
 FIT_OPTIONS = together(
     click.argument("source"),
@@ -22,6 +22,7 @@ FIT_OPTIONS = together(
     click.option("--split-col", metavar="COL", help="Hold out the rows where this is true."),
     click.option("--group-col", metavar="COL", help="Keep rows that share this on one side."),
     click.option("--weight-col", metavar="COL", help="Sample weights."),
+    click.option("--bins", type=FILE, help="A classing spec (CSV or xlsx) to replay."),
 )
 
 
@@ -61,7 +62,7 @@ def plan(**arguments: Any) -> None:
 @CARD
 def show(card: Path) -> None:
     """Print a saved card: its figures, every bin, and the columns that were not selected."""
-    click.echo(scr.load(card).summary())
+    click.echo(load_card(card).summary())
 
 
 def _select_arguments(

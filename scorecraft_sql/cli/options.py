@@ -77,6 +77,12 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, ())}
 
 
+def load_card(path: Path) -> "scr.Scorecard":
+    from scorecraft_sql.api import loading
+
+    return loading.load_card(path)
+
+
 def source_data(source: str, connect: str | None) -> Any:
     return scr.connect(connect).table(source) if connect else source
 

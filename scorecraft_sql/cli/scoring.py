@@ -15,6 +15,7 @@ from scorecraft_sql.cli.options import (
     SCRIPT,
     STRATEGY,
     given,
+    load_card,
     together,
 )
 from scorecraft_sql.model.errors import ConfigError
@@ -124,7 +125,7 @@ def score(
 @click.option("--dialect", metavar="D", help="Default: the connection's.")
 def verify(card: Path, connect: str, table: str | None, dialect: str | None) -> None:
     """Prove that an engine scores as the card does. A mismatch gives exit code 3."""
-    verification = scr.verify(scr.load(card), connect, table, dialect=dialect)
+    verification = scr.verify(load_card(card), connect, table, dialect=dialect)
     click.echo(verification)
     if not verification.ok:
         sys.exit(FOUND_SOMETHING)
@@ -150,7 +151,7 @@ def _with_extras(
     """The card, and the arguments that add reasons and decisions to its scores."""
     if cut is not None and given(strategy):
         raise click.UsageError("Give --cut or the options of a strategy, not both.")
-    card = scr.load(path)
+    card = load_card(path)
     if reason_codes:
         card = card.with_reason_codes(reason_codes)
     extras = given({"reasons": reasons, "reference": reference})

@@ -18,6 +18,7 @@ from scorecraft_sql.cli.options import (
     STRATEGY,
     echo_result,
     given,
+    load_card,
     source_data,
     together,
 )
@@ -38,7 +39,7 @@ WATCHED = together(
 @FORMAT
 def cutoff(card: Path, form: str, **options: Any) -> None:
     """Show what each cut-off would approve and avoid."""
-    sweep = scr.cutoff(scr.load(card), **given(options))
+    sweep = scr.cutoff(load_card(card), **given(options))
     echo_result(sweep, form, sweep.table, {"on": sweep.on, "table": sweep.table})
 
 
@@ -49,7 +50,7 @@ def cutoff(card: Path, form: str, **options: Any) -> None:
 @FORMAT
 def strategy(card: Path, form: str, **options: Any) -> None:
     """Decide each score band, and show what that would earn."""
-    chosen = scr.strategy(scr.load(card), **given(options))
+    chosen = scr.strategy(load_card(card), **given(options))
     shown = ("on", "sample", "rule", "breakeven", "crossing", "table")
     echo_result(chosen, form, chosen.table, {name: getattr(chosen, name) for name in shown})
 
@@ -75,7 +76,7 @@ def monitor(
     """Compare each period of SOURCE with the card's baseline. An alert gives exit code 3."""
     if form == "csv" and show in ("vintage", "calibration") and not options["target"]:
         raise click.UsageError(f"--show {show} needs --target.")
-    found = scr.monitor(scr.load(card), source_data(source, connect), **options)
+    found = scr.monitor(load_card(card), source_data(source, connect), **options)
     tables = {name: getattr(found, name) for name in MONITOR_TABLES}
     echo_result(found, form, tables[show], tables)
     if not found.alerts.empty:
@@ -93,6 +94,6 @@ def monitor(
 )
 def monitor_sql(card: Path, out: Path | None, **options: Any) -> None:
     """Print a query for PSI and CSI by period, which needs no Python to run."""
-    script = scr.load(card).monitoring_sql(file=out, **options)
+    script = load_card(card).monitoring_sql(file=out, **options)
     if out is None:
         click.echo(script, nl=False)

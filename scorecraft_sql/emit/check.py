@@ -45,7 +45,10 @@ def probes_of(variable: Variable, profile: Profile) -> list[Probe]:
         texts = [*levels, *lookalikes, NamePool(levels).claim("unseen"), ""]
         return [None, *dict.fromkeys(text for text in texts if text or not profile.empty_is_null)]
     points = [
-        value for bin in variable.bins for value in (*bin.specials, bin.upper) if value is not None
+        value
+        for bin in variable.bins
+        for value in (*bin.specials, *bin.codes, bin.upper)
+        if value is not None
     ]
     numbers = [0.0, -FAR, FAR]
     for value in filter(math.isfinite, points):

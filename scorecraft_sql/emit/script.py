@@ -19,6 +19,7 @@ from scorecraft_sql.model.card import Card, Source
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.errors import ConfigError, DialectError, listing
 from scorecraft_sql.model.labels import number_text
+from scorecraft_sql.model.ledger import provenance_lines
 from scorecraft_sql.model.names import as_names, table_parts
 from scorecraft_sql.model.outputs import CARD_LAYOUTS, SELECTION_LAYOUTS, Layout
 
@@ -84,6 +85,7 @@ def card_header(card: Card, profile: Profile) -> list[str]:
         f"Scale: {line.scale.sentence}",
         f"score = {number_text(line.a)} + {number_text(line.b)} * logit | "
         f"base_points = {number_text(equation.base_points)}",
+        *provenance_lines(card.rebinned, card.forced, card.dropped),
     ]
 
 
@@ -101,10 +103,18 @@ def card_script(card: Card, target: Target, layout: Layout) -> str:
     return _script(tree, target, header)
 
 
-def woe_script(variables: Sequence[Variable], outcome: str, target: Target, layout: Layout) -> str:
+def woe_script(
+    variables: Sequence[Variable],
+    outcome: str,
+    target: Target,
+    layout: Layout,
+    provenance: Sequence[str],
+) -> str:
     header = [f"Bins and WOE for {outcome} | {len(variables)} variables | {target.profile.name}"]
     return _script(
-        ScoringTree(variables, None, layout, target.kept, target.spelling), target, header
+        ScoringTree(variables, None, layout, target.kept, target.spelling),
+        target,
+        [*header, *provenance],
     )
 
 

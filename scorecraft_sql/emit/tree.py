@@ -162,8 +162,8 @@ class ScoringTree:
         for i, variable in enumerate(self.variables):
             by_bin: dict[str, list[exp.Expr]] = {
                 "bin": [
-                    exp.null(),
-                    *(self.spelling.result_text(bin.label) for bin in variable.bins),
+                    exp.null() if label is None else self.spelling.result_text(label)
+                    for label in variable.label_by_bin
                 ],
                 "woe": list(map(self.spelling.double, variable.woe_by_bin)),
             }

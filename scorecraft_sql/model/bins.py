@@ -50,6 +50,8 @@ class Bin:
     label: str
     upper: float | None = None
     levels: tuple[str, ...] = ()
+    codes: tuple[float, ...] = ()
+    """The levels of a number that is binned as categories."""
     specials: tuple[float, ...] = ()
     takes_missing: bool = False
     woe: float
@@ -70,6 +72,8 @@ class Variable:
     median: float | None = None
     own_bins: int = 0
     bins: tuple[Bin, ...]
+    other: int = UNSEEN
+    """The bin whose label and WOE an unseen level borrows, if any. Its number stays UNSEEN."""
     unseen: Count = Count()  # noqa: RUF009
     """Hold-out rows whose level training never saw."""
     missing: float | None = None
@@ -81,7 +85,7 @@ class Variable:
 
     @property
     def has_intervals(self) -> bool:
-        return self.kind == "number" and not self.is_flag
+        return not self.is_flag and self.bins[0].upper is not None
 
     @property
     def regular_bins(self) -> tuple[Bin, ...]:
@@ -93,7 +97,7 @@ class Variable:
         bins = list(enumerate(self.bins, start=1))
         return (
             (IsMissing(), next((i for i, bin in bins if bin.takes_missing), UNSEEN)),
-            *((Equals(value), i) for i, bin in bins for value in bin.specials),
+            *((Equals(value), i) for i, bin in bins for value in (*bin.specials, *bin.codes)),
             *((AtMost(b.upper), i) for i, b in bins if b.upper is not None and b.upper < math.inf),
             *((OneOf(bin.levels), i) for i, bin in bins if bin.levels),
         )
@@ -125,5 +129,11 @@ class Variable:
 
     @property
     def woe_by_bin(self) -> tuple[float, ...]:
-        """WOE by bin number, starting with the 0 of an unseen level."""
-        return (0.0, *(bin.woe for bin in self.bins))
+        """WOE by bin number, starting with that of an unseen level."""
+        woes = tuple(bin.woe for bin in self.bins)
+        return (woes[self.other - 1] if self.other else 0.0, *woes)
+
+    @property
+    def label_by_bin(self) -> tuple[str | None, ...]:
+        labels = tuple(bin.label for bin in self.bins)
+        return (labels[self.other - 1] if self.other else None, *labels)

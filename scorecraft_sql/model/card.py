@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.config import Config
+from scorecraft_sql.model.ledger import Decision
 from scorecraft_sql.model.monitoring_plan import MonitoringPlan
 from scorecraft_sql.model.scale import Line
 from scorecraft_sql.model.split import Samples
@@ -56,6 +57,8 @@ class FunnelExit(NamedTuple):
     feature: str
     exit_stage: str
     reason: str
+    provenance: str = "auto"
+    manual_reason: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,6 +142,32 @@ class Equation:
         return round(points) if self.points_round else points
 
 
+class Swap(NamedTuple):
+    """At one approval rate, the rows that only the challenger (in) or only the card (out) takes."""
+
+    approval_rate: float
+    n_swap_in: float
+    n_swap_out: float
+    event_rate_swap_in: float | None
+    event_rate_swap_out: float | None
+    event_rate_champion: float | None
+    event_rate_challenger: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Challenger:
+    """How a booster did on the card's variables. Its trees are not kept."""
+
+    engine: str
+    n_trees: int
+    n_rows: int
+    """In the sample that it learned from."""
+    line: Line
+    importance: tuple[float, ...]
+    discrimination: tuple[Discrimination, Discrimination]
+    swaps: tuple[Swap, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Card:
     """A fitted equation, with the record of its fit and the aggregates that validate it."""
@@ -150,7 +179,7 @@ class Card:
     equation: Equation
     sign_check: tuple[SignCheck, ...]
     shortlist: tuple[str, ...]
-    """The selection's own choice, which `features=` may have overridden."""
+    """The consensus, which the lab or `features=` may have overridden."""
     funnel: tuple[FunnelExit, ...]
     samples: Samples
     config: Config
@@ -163,6 +192,21 @@ class Card:
     monitoring_plan: MonitoringPlan = field(default_factory=MonitoringPlan)
     reason_codes: dict[str, ReasonCode] = field(default_factory=dict)
     """By variable. One that has none is given by its name."""
+    decisions: tuple[Decision, ...] = ()
+    challenger: Challenger | None = None
+
+    @property
+    def rebinned(self) -> list[str]:
+        return [variable.name for variable in self.equation.variables if variable.given]
+
+    @property
+    def forced(self) -> list[str]:
+        return [check.variable for check in self.sign_check if check.variable not in self.shortlist]
+
+    @property
+    def dropped(self) -> list[str]:
+        offered = [check.variable for check in self.sign_check]
+        return [name for name in self.shortlist if name not in offered]
 
     @property
     def breaks(self) -> tuple[float, ...]:
@@ -179,4 +223,8 @@ class Card:
         if config.scale == line.scale:
             return self
         equation = replace(self.equation, line=replace(line, scale=config.scale))
-        return replace(self, config=config, equation=equation, points_histograms=None)
+        rival = self.challenger
+        rival = rival and replace(rival, line=replace(rival.line, scale=config.scale))
+        return replace(
+            self, config=config, equation=equation, points_histograms=None, challenger=rival
+        )

@@ -10,34 +10,44 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from scorecraft_sql.model.card import Card
 from scorecraft_sql.model.errors import FileError, first_lines
 
-FORMAT = "scorecraft-sql card"
-FORMAT_VERSION = 1
+CARD_FORMAT, SELECTION_FORMAT = "scorecraft-sql card", "scorecraft-sql selection"
+VERSIONS = {CARD_FORMAT: 1, SELECTION_FORMAT: 1}
 
 
 def card_to_json(card: Card) -> str:
     [body] = json.loads(_adapter().dump_json((card,)))
-    header = {"format": FORMAT, "format_version": FORMAT_VERSION, "checksum": _checksum(body)}
-    return _laid_out(header | body) + "\n"
+    return sealed(CARD_FORMAT, body)
 
 
-def card_from_json(content: bytes, name: str) -> Card:
-    try:
-        body = json.loads(content)
-    except ValueError as error:
-        raise FileError(f"{name} is not complete JSON ({error}). Save the card again.") from None
-    if not isinstance(body, dict) or body.pop("format", None) != FORMAT:
-        raise FileError(f"{name} is not a card. Give a file written by card.save or by fit.")
-    if (version := body.pop("format_version", None)) != FORMAT_VERSION:
-        raise FileError(
-            f"{name} has format version {version!r}, and this release reads {FORMAT_VERSION}. "
-            "Upgrade scorecraft-sql."
-        )
-    if body.pop("checksum", None) != _checksum(body):
-        raise FileError(f"{name} was edited after it was saved. Restore it, or fit again.")
+def card_from_body(body: dict[str, Any], name: str) -> Card:
     try:
         return _adapter().validate_python([body])[0]
     except ValidationError as error:
         raise FileError(f"{name} is not a valid card: {first_lines(error)}") from None
+
+
+def sealed(kind: str, body: dict[str, Any]) -> str:
+    """A file's text: its format, version and checksum, and then the body."""
+    header = {"format": kind, "format_version": VERSIONS[kind], "checksum": _checksum(body)}
+    return _laid_out(header | body) + "\n"
+
+
+def unsealed(content: bytes, name: str) -> tuple[str, dict[str, Any]]:
+    """The format and body of a file that is whole, unedited and no newer than this release."""
+    try:
+        body = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"{name} is not complete JSON ({error}). Save it again.") from None
+    if not isinstance(body, dict) or (kind := str(body.pop("format", None))) not in VERSIONS:
+        raise FileError(f"{name} is not a card. Give a file written by card.save or by fit.")
+    if (version := body.pop("format_version", None)) != VERSIONS[kind]:
+        raise FileError(
+            f"{name} has format version {version!r}, and this release reads {VERSIONS[kind]}. "
+            "Upgrade scorecraft-sql."
+        )
+    if body.pop("checksum", None) != _checksum(body):
+        raise FileError(f"{name} was edited after it was saved. Restore it, or fit again.")
+    return kind, body
 
 
 @cache

@@ -1,6 +1,7 @@
 """Every setting, with its stage, default and meaning."""
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError, model_validator
@@ -69,6 +70,12 @@ class Config(BaseModel):
         "`auto`: missing values and each sentinel get their own bin. `median`: they are imputed. "
         "One rule, or rules by column.",
     )
+    variable_types: dict[str, Literal["category"] | tuple[str, ...]] = key(
+        TRIAGE,
+        {},
+        "By column: `category` bins numeric codes as levels; a list of levels orders a category, "
+        "so that only neighbours merge and a trend applies.",
+    )
     max_missing: Share = key(
         TRIAGE,
         0.70,
@@ -130,8 +137,27 @@ class Config(BaseModel):
     use_glmnet: bool = key(VOTERS, True, "Run the elastic-net voter.")
     use_stepwise: bool = key(VOTERS, True, "Run the forward-stepwise voter.")
     use_car: bool = key(VOTERS, True, "Run the voter on correlation-adjusted (CAR) scores.")
+    use_xgboost: bool = key(VOTERS, False, "Run the xgboost voter. Tree models need `[trees]`.")
+    use_lightgbm: bool = key(VOTERS, False, "Run the LightGBM voter.")
+    use_ranger: bool = key(VOTERS, False, "Run the random-forest voter.")
     en_alpha: float = key(VOTERS, 0.5, "L1 share of the elastic net's penalty.", gt=0, le=1)
     model_top_k: int = key(VOTERS, 40, "Most variables that one voter votes for.", ge=1)
+    model_max_rows: int = key(
+        VOTERS, 200_000, "Most rows of bin numbers that tree models fetch.", ge=500, lt=250_000
+    )
+    xgb_rounds: int = key(VOTERS, 400, "Most trees of either booster.", ge=1, le=2000)
+    xgb_eta: float = key(VOTERS, 0.05, "Their learning rate.", gt=0, le=1)
+    xgb_max_depth: int = key(VOTERS, 4, "The depth of their trees.", ge=1, le=8)
+    xgb_subsample: float = key(VOTERS, 0.8, "Share of rows for each tree.", gt=0, le=1)
+    xgb_colsample: float = key(VOTERS, 0.8, "Share of variables for each tree.", gt=0, le=1)
+    xgb_min_child_weight: NonNegative = key(VOTERS, 20, "Least Hessian sum in a leaf.")
+    xgb_early_stopping: int = key(
+        VOTERS, 40, "Rounds without a better AUC, on a fifth of the sample, to stop after.", ge=1
+    )
+    rf_trees: int = key(VOTERS, 300, "Trees of the random forest.", ge=1)
+    rf_importance: Literal["permutation", "impurity"] = key(
+        VOTERS, "permutation", "The forest's importance: `permutation` or `impurity`."
+    )
 
     min_votes: int = key(CONSENSUS, 2, "Votes needed to pass.", ge=1)
     target_min: int = key(
@@ -156,6 +182,9 @@ class Config(BaseModel):
         "`base_plus_deviation` keeps base points; `distributed` spreads them over the variables.",
     )
     points_round: bool = key(SCORECARD, True, "Round points to whole numbers, half to even.")
+    challenger: Literal["xgboost", "lightgbm"] | None = key(
+        SCORECARD, None, "Also fit `xgboost` or `lightgbm` on the card's WOE columns, to compare."
+    )
     max_abs_coef: Positive = key(SCORECARD, 15, "Largest coefficient that passes the sign check.")
     n_boot: int = key(SCORECARD, 200, "Bootstrap draws. 0 gives no intervals.", ge=0, le=10_000)
     ci_level: OpenShare = key(SCORECARD, 0.95, "Coverage of the intervals.")
@@ -165,6 +194,8 @@ class Config(BaseModel):
     reject_multipliers: tuple[Positive, ...] = key(
         POLICY, (2, 4, 8), "How many times riskier `scr.reject` supposes the unknown.", min_length=1
     )
+    lab_max_iv_loss: Share = key(POLICY, 0.10, "Hold-out IV that manual bins may lose unflagged.")
+    lab_min_bin_pct_hard: Share = key(POLICY, 0.005, "Share under which the lab blocks a bin.")
 
     sql_table: str | None = key(SQL, None, "Table that scripts read. Unset: the fitted one.")
     sql_dialect: str | None = key(SQL, None, "Dialect of scripts. Unset: the fitting engine's.")
@@ -194,6 +225,16 @@ class Config(BaseModel):
 
     def imputes(self, column: str) -> bool:
         return _setting_of(self.missing, column, "auto") == "median"
+
+    def order_of(self, column: str) -> tuple[str, ...]:
+        """The levels of an ordered category, else none."""
+        order = self.variable_types.get(column, ())
+        return () if isinstance(order, str) else tuple(dict.fromkeys(order))
+
+    @property
+    def tree_voters(self) -> list[str]:
+        wanted = self.use_xgboost, self.use_lightgbm, self.use_ranger
+        return list(compress(("xgboost", "lightgbm", "random_forest"), wanted))
 
     def trend_of(self, column: str) -> str:
         rule: str = _setting_of(self.require_monotonic, column, "auto")
@@ -229,7 +270,7 @@ KEYS: dict[str, int] = {
 }
 """The stage of each key."""
 
-BY_COLUMN_KEYS = ("special_values", "missing", "require_monotonic")
+BY_COLUMN_KEYS = ("special_values", "missing", "require_monotonic", "variable_types")
 
 
 def make_config(preset: str, keys: Mapping[str, Any]) -> Config:

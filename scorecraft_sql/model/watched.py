@@ -21,7 +21,7 @@ class Watched:
     @classmethod
     def of(cls, variable: Variable) -> "Watched":
         bins, homes, missing = list(variable.bins), list(range(len(variable.bins) + 1)), []
-        nothing = Bin(label="", woe=0.0, train=Count(), holdout=Count())
+        nothing = Bin(label="", woe=variable.woe_by_bin[UNSEEN], train=Count(), holdout=Count())
         if variable.bin_of(None) == UNSEEN:
             bins.append(replace(nothing, takes_missing=True))
             homes.append(UNSEEN)
@@ -29,9 +29,9 @@ class Watched:
         for number, bin in enumerate(variable.bins, start=1):
             if not (bin.takes_missing or bin.specials):
                 continue
-            if bin.upper is not None or bin.levels:
+            if bin.upper is not None or bin.levels or bin.codes:
                 bins[number - 1] = replace(bin, specials=(), takes_missing=False)
-                bins.append(replace(bin, upper=None, levels=()))
+                bins.append(replace(bin, upper=None, levels=(), codes=()))
                 homes.append(number)
                 number = len(bins)
             missing.append(number)

@@ -1,14 +1,16 @@
 """A card as data frames. All of it comes from the card alone, with no query."""
 
 import math
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from scorecraft_sql.model.card import Card, Discrimination, Estimate, Term
+from scorecraft_sql.model.card import Card, Challenger, Discrimination, Estimate, Term
+from scorecraft_sql.model.ledger import Decision
 from scorecraft_sql.model.scale import Line
 from scorecraft_sql.model.split import HOLDOUT, TRAIN
 from scorecraft_sql.report.selection_tables import bin_columns, sample_table, whole_if_possible
@@ -60,10 +62,12 @@ def _points_columns(card: Card, term: Term) -> dict[str, Any]:
         "upper": upper,
         "levels": [
             [level == "true" if variable.kind == "boolean" else level for level in bin.levels]
+            or list(bin.codes)
             for bin in bins
         ],
         "specials": [list(bin.specials) for bin in bins],
         "takes_missing": [bin.takes_missing for bin in bins],
+        "is_other": [number == variable.other for number in range(1, len(bins) + 1)],
         "points_unseen": equation.points(term)[0],
     }
 
@@ -74,9 +78,9 @@ def with_gini(discrimination: Discrimination) -> dict[str, float | None]:
     return values | {name: None if auc is None else 2 * auc - 1 for name, auc in aucs.items()}
 
 
-def metrics_table(card: Card) -> pd.DataFrame:
+def metrics_table(card: Card, of: Challenger | None = None) -> pd.DataFrame:
     sizes = sample_table(card.samples)
-    measured = [with_gini(card.discrimination[i]) for i in card.samples.filled.values()]
+    measured = [with_gini((of or card).discrimination[i]) for i in card.samples.filled.values()]
     table = sizes[["sample", "n", "events"]].join(pd.DataFrame(measured, dtype=float))
     table.insert(1, "direction", card.equation.line.scale.direction)
     table = table.assign(n_boot=card.config.n_boot, level=card.config.ci_level)
@@ -99,6 +103,12 @@ def histogram_table(card: Card, on: str) -> pd.DataFrame:
         sizes = {"n": cells.counts.sum(axis=1), "events": cells.counts[:, 1]}
         parts.append(pd.DataFrame(columns | sizes))
     return whole_if_possible(pd.concat(parts, ignore_index=True), "n", "events")
+
+
+def decision_table(decisions: Sequence[Decision]) -> pd.DataFrame:
+    table = pd.DataFrame(map(asdict, decisions), columns=[f.name for f in fields(Decision)])
+    figures = {name: float for name in table if name.startswith(("iv_", "psi_"))}
+    return table.astype(figures | dict.fromkeys(["seq", "n_bins_before", "n_bins_after"], "Int64"))
 
 
 def alignment_table(line: Line) -> pd.DataFrame:
@@ -156,10 +166,7 @@ def model_card(card: Card) -> dict[str, Any]:
     equation, samples, rule = card.equation, card.samples, card.samples.rule
     line, scale = equation.line, equation.line.scale
     features = [variable.name for variable in equation.variables]
-    offered = [check.variable for check in card.sign_check]
-    manual = [variable.name for variable in equation.variables if variable.given]
-    forced = [name for name in offered if name not in card.shortlist]
-    dropped = [name for name in card.shortlist if name not in offered]
+    manual, forced, dropped = card.rebinned, card.forced, card.dropped
     holdout = card.discrimination[HOLDOUT]
     return {
         "package": card.package,
@@ -202,7 +209,9 @@ def model_card(card: Card) -> dict[str, Any]:
         "forced_in": forced,
         "manual_dropped": dropped,
         "manual_removed_by_sign_check": [name for name in forced if name not in features],
-        "challenger": "none",
+        "n_decisions": len(card.decisions),
+        "challenger": card.challenger.engine if card.challenger else "none",
+        "challenger_supports_scorecard": False if card.challenger else None,
         "auc_holdout": holdout.auc,
         "ks_holdout": holdout.ks,
         "psi_score_holdout": score_shift(card)[0].psi,

@@ -8,6 +8,8 @@ from textwrap import fill
 
 import pandas as pd
 
+from scorecraft_sql.report.formats import decimals_of
+
 WIDTH = 100
 LONGEST_CELL = 60
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -50,7 +52,7 @@ def _cells(column: pd.Series) -> list[str]:
         texts = ["" if pd.isna(value) else _printable(str(value)) for value in column]
         return [t if len(t) <= LONGEST_CELL else t[: LONGEST_CELL - 3] + "..." for t in texts]
     numbers = column.astype(float)
-    decimals = 0 if (numbers.dropna() % 1 == 0).all() else 1 if numbers.abs().max() >= 100 else 4
+    decimals = decimals_of(numbers)
     return ["" if pd.isna(value) else f"{value:,.{decimals}f}" for value in numbers]
 
 

@@ -22,7 +22,7 @@ FUNNEL_ESSENTIALS = [
     "feature", "derived_from", "type", "approved", "exit_stage", "reason", "consensus_rank",
     "consensus_score", "votes", "n_bins", "total_iv", "iv_holdout", "ks", "psi",
     "psi_flag_adjusted", "iv_suspect", "triage_reason", "screen_reason", "holdout_reason",
-    "prune_corr_with",
+    "prune_corr_with", "provenance", "manual_reason",
 ]  # fmt: skip
 
 
@@ -108,7 +108,12 @@ def gains_table(pool: Pool, names: Iterable[str], approved: Iterable[str] = ()) 
             "count_holdout": holdout.sum(axis=1),
             "pos_rate_holdout": event_rates(holdout),
         }
-        parts.append(pd.DataFrame({"feature": name, "approved": name in approved} | columns | more))
+        algorithm = {"algorithm": "manual" if variable.given else "optimal"}
+        parts.append(
+            pd.DataFrame(
+                {"feature": name, "approved": name in approved} | columns | more | algorithm
+            )
+        )
     table = pd.concat(parts, ignore_index=True)
     return whole_if_possible(table, "count", "pos", "neg", "count_holdout")
 
@@ -162,8 +167,18 @@ def vote_table(shortlist: Shortlist) -> pd.DataFrame:
 
 
 def voter_table(shortlist: Shortlist) -> pd.DataFrame:
-    rows = [(v.model, int(v.votes_for.sum()), v.r2, v.gini) for v in shortlist.votes]
-    return pd.DataFrame(rows, columns=["model", "n_votes", "r2", "gini_binormal"])
+    rows = [
+        (
+            v.model,
+            int(v.votes_for.sum()),
+            v.r2,
+            *((None, v.gini) if v.r2 is None else (v.gini, None)),
+        )
+        for v in shortlist.votes
+    ]
+    figures = ["r2", "gini_binormal", "gini_measured"]
+    table = pd.DataFrame(rows, columns=["model", "n_votes", *figures])
+    return table.astype(dict.fromkeys(figures, float))
 
 
 def consensus_table(shortlist: Shortlist) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """What a split, a selection and a card show when they print."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 
@@ -8,6 +9,7 @@ import pandas as pd
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.card import Card, FunnelExit
 from scorecraft_sql.model.labels import level_label, number_text, special_label
+from scorecraft_sql.model.ledger import provenance_lines
 from scorecraft_sql.model.split import Samples
 from scorecraft_sql.report import card_tables, selection_tables
 from scorecraft_sql.report.page import Page
@@ -36,13 +38,26 @@ def funnel_line(exits: Iterable[FunnelExit]) -> str:
     )
 
 
+def selection_provenance(shortlist: Shortlist) -> list[str]:
+    selected, consensus = shortlist.selected, shortlist.consensus
+    return provenance_lines(
+        (name for name in selected if shortlist.pool.candidates[name].variable.given),
+        (name for name in selected if name not in consensus),
+        (name for name in consensus if name not in selected),
+    )
+
+
 def selection_page(shortlist: Shortlist, notes: Iterable[str]) -> Page:
     samples = shortlist.pool.triage.split.samples
     funnel = selection_tables.funnel_table(shortlist)
     shown = ["feature", "votes", "n_bins", "total_iv", "iv_holdout", "ks", "psi"]
     return Page(
         f"Selection for {target_phrase(samples)}",
-        [split_line(samples), funnel_line(funnel_exits(shortlist))],
+        [
+            split_line(samples),
+            funnel_line(funnel_exits(shortlist)),
+            *selection_provenance(shortlist),
+        ],
         list(notes),
         {"Approved": funnel.loc[funnel.approved, shown]},
     )
@@ -55,9 +70,14 @@ def card_page(card: Card, *, in_full: bool = False) -> Page:
         f"Scale: {equation.line.scale.sentence} | base points {equation.base_points:g}",
         split_line(card.samples),
         funnel_line(card.funnel),
+        *provenance_lines(card.rebinned, card.forced, card.dropped),
     ]
     if shift.psi is not None:
         lines.append(f"Score PSI: {shift.psi:.4f} ({shift.flag_fixed})")
+    if rival := card.challenger:
+        sample, i = card.samples.filled.popitem()
+        aucs = (f"{of.discrimination[i].auc or math.nan:.4f}" for of in (rival, card))
+        lines.append(f"Challenger: {rival.engine}, AUC {' against '.join(aucs)} on {sample}")
     metrics = ["sample", "n", "events", "auc", "auc_lo", "auc_hi", "ks", "gini"]
     variables = pd.DataFrame(
         {
@@ -77,7 +97,10 @@ def card_page(card: Card, *, in_full: bool = False) -> Page:
         tables["Points"] = points[
             ["variable", "bin", "also", "count_train", "pos_rate", "woe", "points"]
         ]
-        tables["Not selected"] = pd.DataFrame(e for e in card.funnel if e.exit_stage != APPROVED)
+        tables["Not selected"] = pd.DataFrame(
+            (exit[:3] for exit in card.funnel if exit.exit_stage != APPROVED),
+            columns=FunnelExit._fields[:3],
+        )
     title = f"Scorecard for {target_phrase(card.samples)} | card {equation.fingerprint}"
     return Page(title, lines, card.notes, tables)
 

@@ -133,7 +133,7 @@ def _quantile_edges(cells: ScoreCells, bands: int) -> list[float]:
     """Where ties put a quantile on the top value, as in a 0/1 score, the cut goes just under it."""
     if len(cells.high) < 2:
         return cells.high.tolist()
-    return cells.weighted_edges(bands).tolist() or [float(cells.high[-2])]
+    return cells.weighted().band_edges(bands).tolist() or [float(cells.high[-2])]
 
 
 def _faults(rows: ir.Table) -> dict[str, ir.Scalar]:

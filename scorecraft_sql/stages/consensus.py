@@ -1,18 +1,23 @@
-"""The voters' consensus on the pool, and the shortlist. Runs no query."""
+"""The voters' consensus on the pool, and the shortlist. Only tree voters run a query."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from scorecraft_sql.aggregates.bins import bin_rows
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.errors import ConfigError, listing
+from scorecraft_sql.model.ledger import Decision
 from scorecraft_sql.stages.correlations import woe_spread_and_signal
-from scorecraft_sql.stages.pool import Pool
+from scorecraft_sql.stages.pool import Candidate, Pool
+from scorecraft_sql.stages.tree_sample import tree_sample
 from scorecraft_sql.stats import voters
 from scorecraft_sql.stats.arrays import Floats, steady
+from scorecraft_sql.stats.trees import fit_trees
+from scorecraft_sql.warehouse.session import Session
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +28,8 @@ class Vote:
     importance: Floats
     votes_for: Floats
     score_pct: Floats
-    r2: float
+    r2: float | None
+    """Of a linear voter, whose Gini is then the binormal one. A tree model's is measured."""
     gini: float
 
 
@@ -40,6 +46,18 @@ class Standing:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Edits:
+    """What was decided in the lab. Each mapping gives the reason by variable."""
+
+    rebinned: dict[str, str] = field(default_factory=dict)
+    forced: dict[str, str] = field(default_factory=dict)
+    dropped: dict[str, str] = field(default_factory=dict)
+    replaced: dict[str, Candidate] = field(default_factory=dict)
+    """The rebinned variables as the selection had them."""
+    decisions: tuple[Decision, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Shortlist:
     pool: Pool
     config: Config
@@ -47,14 +65,24 @@ class Shortlist:
     standings: dict[str, Standing]
     """In rank order."""
     relaxation: tuple[str, ...]
+    edits: Edits = field(default_factory=Edits)
 
     @property
-    def selected(self) -> list[str]:
+    def consensus(self) -> list[str]:
         return [name for name, standing in self.standings.items() if standing.approved]
 
     @property
+    def selected(self) -> list[str]:
+        names = dict.fromkeys([*self.consensus, *self.edits.forced])
+        return [name for name in names if name not in self.edits.dropped]
+
+    def original(self, name: str) -> Candidate:
+        """A variable as it was before the lab."""
+        return self.edits.replaced.get(name) or self.pool.candidates[name]
+
+    @property
     def scarce(self) -> bool:
-        return len(self.selected) < self.config.target_min
+        return len(self.consensus) < self.config.target_min
 
     @property
     def suspects(self) -> list[str]:
@@ -73,18 +101,18 @@ class Shortlist:
             notes.append(f"The consensus was relaxed: {'; '.join(self.relaxation)}.")
         if self.scarce:
             notes.append(
-                f"Only {len(self.selected)} variable(s) qualify, and target_min is "
+                f"Only {len(self.consensus)} variable(s) qualify, and target_min is "
                 f"{self.config.target_min}."
             )
         return tuple(notes)
 
 
-def reach_consensus(pool: Pool, config: Config) -> Shortlist:
+def reach_consensus(session: Session, pool: Pool, config: Config) -> Shortlist:
     names = pool.members
     if len(names) < 2:
         alone = {names[0]: Standing(consensus_rank=1, consensus_score=1.0, votes=0, reason="OK")}
         return Shortlist(pool=pool, config=config, votes=(), standings=alone, relaxation=())
-    votes = _run_voters(pool, config)
+    votes = _run_voters(session, pool, config)
     ginis = [vote.gini for vote in votes]
     weights = ginis if config.weight_by_gini and any(ginis) else None
     scores = steady(np.average([vote.score_pct for vote in votes], axis=0, weights=weights))
@@ -103,7 +131,7 @@ def reach_consensus(pool: Pool, config: Config) -> Shortlist:
     )
 
 
-def _run_voters(pool: Pool, config: Config) -> tuple[Vote, ...]:
+def _run_voters(session: Session, pool: Pool, config: Config) -> tuple[Vote, ...]:
     chosen: dict[str, Callable[[voters.Problem], voters.Ballot]] = {}
     if config.use_glmnet:
         chosen["elastic_net"] = partial(voters.elastic_net, l1_share=config.en_alpha)
@@ -111,7 +139,7 @@ def _run_voters(pool: Pool, config: Config) -> tuple[Vote, ...]:
         chosen["stepwise"] = voters.forward_stepwise
     if config.use_car:
         chosen["car"] = voters.car_scores
-    if not chosen:
+    if not (chosen or config.tree_voters):
         raise ConfigError("Every voter is off. Set use_glmnet, use_stepwise or use_car.")
     train = pool.triage.split.samples.train
     signals = [woe_spread_and_signal(pool.candidates[name].variable)[1] for name in pool.members]
@@ -121,18 +149,30 @@ def _run_voters(pool: Pool, config: Config) -> tuple[Vote, ...]:
     votes = []
     for model, voter in chosen.items():
         importance, r2 = voter(problem)
-        least = np.sort(importance)[::-1][: config.model_top_k][-1]
-        votes.append(
-            Vote(
-                model=model,
-                importance=importance,
-                votes_for=(importance > 0) & (importance >= least),
-                score_pct=(pd.Series(importance).rank().to_numpy() - 1) / (len(importance) - 1),
-                r2=r2,
-                gini=voters.binormal_gini(r2, train.event_rate or 0.5),
-            )
-        )
+        gini = voters.binormal_gini(r2, train.event_rate or 0.5)
+        votes.append(_vote(model, importance, r2, gini, config))
+    if config.tree_voters:
+        split, variables = pool.triage.split, [pool.candidates[n].variable for n in pool.members]
+        rows = split.rows(session, [variable.column for variable in variables])
+        bins = bin_rows(split.table, rows, variables, session.idioms)
+        sample = tree_sample(session, "voters", bins, variables, split.samples, config)
+        for model in config.tree_voters:
+            fitted = fit_trees(model, sample, config)
+            gini = max(0.0, float(steady(2 * fitted.auc - 1, 6)))
+            votes.append(_vote(model, steady(fitted.importance, 6), None, gini, config))
     return tuple(votes)
+
+
+def _vote(model: str, importance: Floats, r2: float | None, gini: float, config: Config) -> Vote:
+    least = np.sort(importance)[::-1][: config.model_top_k][-1]
+    return Vote(
+        model=model,
+        importance=importance,
+        votes_for=(importance > 0) & (importance >= least),
+        score_pct=(pd.Series(importance).rank().to_numpy() - 1) / (len(importance) - 1),
+        r2=r2,
+        gini=gini,
+    )
 
 
 def _admit(votes: list[int], voter_count: int, config: Config) -> tuple[list[str], tuple[str, ...]]:

@@ -60,7 +60,11 @@ def screen(variable: Variable, train: SampleSize, config: Config) -> Screening:
     regular = counts[: len(variable.regular_bins)]
     regular = regular[regular.any(axis=1)]
     smallest = float(regular.sum(axis=1).min(initial=counts.sum()) / counts.sum())
-    ordered = variable.has_intervals or config.require_monotonic == "all"
+    ordered = (
+        variable.has_intervals
+        or config.order_of(variable.name)
+        or config.require_monotonic == "all"
+    )
     trend = config.trend_of(variable.name) if ordered else "none"
     strict = config.monotonicity == "strict"
     checks = {
@@ -122,7 +126,7 @@ def revalidate(variable: Variable, samples: Samples, config: Config) -> Revalida
         )
         checks["PSI_UNDEFINED"] = (shift.psi is None, "only one bin is populated")
         checks[f"UNBINNED_POPULATION_ON_HOLDOUT:{unbinned:.1%}"] = (
-            unbinned > config.max_unbinned + SLACK,
+            unbinned > config.max_unbinned + SLACK and not variable.other,
             "too many hold-out rows have a level that train lacks",
         )
     return Revalidation(

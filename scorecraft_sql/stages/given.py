@@ -3,24 +3,21 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.model.bins import MISSING_LABEL, ColumnKind
 from scorecraft_sql.model.config import BY_COLUMN_KEYS, Config
 from scorecraft_sql.model.errors import ConfigError, listing
+from scorecraft_sql.model.grouping import Grouping, Groups, Level
+from scorecraft_sql.model.labels import number_text
 from scorecraft_sql.model.names import match_column
 
-Groups = tuple[tuple[str | None, ...], ...]
-
-
-@dataclass(frozen=True)
-class GivenBins:
-    cuts: dict[str, tuple[float, ...]] = field(default_factory=dict)
-    groups: dict[str, Groups] = field(default_factory=dict)
+GivenBins = dict[str, Grouping]
 
 
 def match_settings(config: Config, schema: Mapping[str, Any]) -> Config:
@@ -28,8 +25,13 @@ def match_settings(config: Config, schema: Mapping[str, Any]) -> Config:
     matched = {
         key: {match_column(name, schema, role=key): value for name, value in setting.items()}
         for key in BY_COLUMN_KEYS
-        if isinstance(setting := getattr(config, key), Mapping)
+        if (setting := getattr(config, key)) and isinstance(setting, Mapping)
     }
+    for name, wanted in matched.get("variable_types", {}).items():
+        if wanted != "category" and kind_of(schema[name]) == "number":
+            raise ConfigError(
+                f"{name!r} holds numbers, which have their own order. List no levels."
+            )
     return config.updated(**matched)
 
 
@@ -39,35 +41,49 @@ def match_bins(
     if not isinstance(bins or {}, Mapping):
         raise ConfigError('bins must map columns to cuts or groups, as in {"age": [25, 40]}.')
     flags = [name + config.flag_suffix for name in schema if config.imputes(name)]
-    given = GivenBins()
+    given = {}
     for name, entries in (bins or {}).items():
         column = match_column(name, [*schema, *flags], role="bins")
-        if column in schema and kind_of(schema[column]) == "number":
-            given.cuts[column] = _cuts(column, entries)
-        else:
-            given.groups[column] = _groups(column, entries)
+        kind = kind_of(schema[column]) if column in schema else "text"
+        is_number = kind == "number"
+        grouping = entries
+        if not isinstance(entries, Grouping):
+            listed = list(entries) if is_list(entries) else entries
+            has_groups = is_list(listed) and any(map(is_list, listed))
+            if is_number and not has_groups and column not in config.variable_types:
+                grouping = Grouping(cuts=as_cuts(column, listed))
+            else:
+                grouping = Grouping(groups=as_groups(column, listed, kind))
+        elif not (is_number or grouping.groups):
+            raise ConfigError(f"The spec cuts {column!r} as a number, but it is {schema[column]}.")
+        elif grouping.groups:
+            grouping = replace(grouping, groups=as_groups(column, grouping.groups, kind))
+        given[column] = grouping
     return given
 
 
-def _is_list(entries: Any) -> bool:
+def is_list(entries: Any) -> bool:
     return isinstance(entries, Iterable) and not isinstance(entries, str | Mapping)
 
 
-def _cuts(column: str, entries: Any) -> tuple[float, ...]:
-    cuts: list[Any] = list(entries) if _is_list(entries) else [None]
+def as_cuts(column: str, entries: Any) -> tuple[float, ...]:
+    cuts: list[Any] = list(entries) if is_list(entries) else [None]
     if not all(isinstance(cut, Real) and math.isfinite(cut) for cut in cuts):
         raise ConfigError(
-            f"{column!r} holds numbers, so its bins must be finite cuts such as [25, 40], "
-            f"not {entries!r}. To group codes, cast the column to text."
+            f"{column!r} holds numbers, so its bins must be finite cuts such as [25, 40], or "
+            f"groups of codes such as [[1, 2], [7]], not {entries!r}."
         )
     if len(set(cuts)) < len(cuts):
         raise ConfigError(f"The cuts of {column!r} repeat a value: {entries!r}. Give each once.")
     return tuple(sorted(map(float, cuts)))
 
 
-def _groups(column: str, entries: Any) -> Groups:
-    lists = list(entries) if _is_list(entries) else []
-    groups = tuple(tuple(map(_level, group)) if _is_list(group) else () for group in lists)
+def as_groups(column: str, entries: Any, kind: ColumnKind | None) -> Groups:
+    lists = list(entries) if is_list(entries) else []
+    groups = tuple(
+        tuple(_level(column, entry, kind) for entry in group) if is_list(group) else ()
+        for group in lists
+    )
     if not groups or not all(groups):
         raise ConfigError(
             f"{column!r} holds categories, so its bins must be lists of levels such as "
@@ -79,7 +95,13 @@ def _groups(column: str, entries: Any) -> Groups:
     return groups
 
 
-def _level(entry: object) -> str | None:
-    if isinstance(entry, bool | np.bool_):
-        return str(entry).lower()
-    return None if entry is None else str(entry)
+def _level(column: str, entry: Any, kind: ColumnKind | None) -> Level:
+    if entry is None or (kind != "text" and entry == MISSING_LABEL):
+        return None
+    if kind != "number":
+        is_truth = kind == "boolean" or isinstance(entry, bool | np.bool_)
+        return str(entry).lower() if is_truth else str(entry)
+    try:
+        return number_text(float(entry) + 0.0)
+    except (TypeError, ValueError):
+        raise ConfigError(f"{column!r} holds numbers, and {entry!r} is none of them.") from None

@@ -22,8 +22,7 @@ def with_hash(session: Session, table: ir.Table, rule: SplitRule, rows: int) -> 
         return attempts[-1] if is_random and not rule.group_col else rule
     for rule in attempts:
         sizes = _bucket_sizes(session, table, replace(rule, group_col=None))
-        # Rows that share a hash land together, which inflates the variance of bucket sizes.
-        if sizes.sum(axis=0).var() / sizes.sum(axis=0).mean() < max(2, rows / 1e6):
+        if tells_rows_apart(sizes.sum(axis=0), rows):
             break
     if not is_random:
         return rule
@@ -32,6 +31,11 @@ def with_hash(session: Session, table: ir.Table, rule: SplitRule, rows: int) -> 
     gaps = np.abs(sizes.cumsum(axis=1) / sizes.sum(axis=1, keepdims=True) - (1 - rule.ratio))
     non_events, events = (1 + gaps.argmin(axis=1)).tolist()
     return replace(rule, train_buckets=(non_events, events))
+
+
+def tells_rows_apart(bucket_sizes: Floats, rows: int) -> bool:
+    """Rows that share a hash land together, which inflates the variance of bucket sizes."""
+    return bool(bucket_sizes.var() / bucket_sizes.mean() < max(2, rows / 1e6))
 
 
 def _ever_wider_keys(table: ir.Table, rule: SplitRule) -> list[SplitRule]:

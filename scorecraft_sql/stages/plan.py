@@ -46,7 +46,11 @@ def planned_steps(session: Session, table: ir.Table, roles: Roles, config: Confi
             "select", "triage", "duplicate check", int(config.check_duplicates), "if counts match"
         ),
         Step("select", "correlation", "sums of WOE by bin", 1, "if two variables pass"),
+        Step("select", "voters", "sample of bin numbers", int(bool(config.tree_voters)), always),
         Step("scorecard", "fit", "Newton steps", NEWTON_PASSES, "usually"),
         Step("scorecard", "validation", "ranked scores, and histograms", 2, always),
+        Step(
+            "scorecard", "challenger", "sample, scores, swaps", 3 * bool(config.challenger), always
+        ),
     ]
     return [step for step in steps if step.passes]

@@ -8,6 +8,7 @@ from scorecraft_sql.aggregates.bins import bin_rows
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.errors import DataError
+from scorecraft_sql.model.split import Samples
 from scorecraft_sql.stages.binning import Binner
 from scorecraft_sql.stages.correlations import correlate
 from scorecraft_sql.stages.gates import (
@@ -93,7 +94,7 @@ def build_pool(session: Session, triage: Triage, config: Config) -> Pool:
 
 def candidate_for(name: str, triage: Triage, config: Config) -> Candidate:
     samples, profile, cells = triage.split.samples, triage.profiles[name], triage.cells[name]
-    binner = Binner(config=config, train=samples.train, given=triage.given)
+    binner = Binner(config=config, train=samples.train, given=triage.given.get(name))
 
     def binned(**changes: bool) -> tuple[Variable, float]:
         variable = replace(binner, **changes).variable(name, profile.derived_from or name, cells)  # type: ignore[arg-type]
@@ -112,11 +113,14 @@ def candidate_for(name: str, triage: Triage, config: Config) -> Candidate:
         imputed, imputed_iv = binned(impute=True)
         if config.iv_min <= imputed_iv < config.iv_max:
             variable, iv_before_imputing = imputed, iv
+    return replace(gated(variable, samples, config), iv_before_imputing=iv_before_imputing)
+
+
+def gated(variable: Variable, samples: Samples, config: Config) -> Candidate:
     return Candidate(
         variable=variable,
         screening=screen(variable, samples.train, config),
         revalidation=revalidate(variable, samples, config),
-        iv_before_imputing=iv_before_imputing,
     )
 
 

@@ -16,6 +16,7 @@ from scorecraft_sql.model.errors import ConfigError, listing
 from scorecraft_sql.model.monitoring_plan import MonitoringPlan
 from scorecraft_sql.model.names import match_columns
 from scorecraft_sql.model.split import MATURE_SHARE, Samples
+from scorecraft_sql.stages.challenger import RATE_STEPS, challenge
 from scorecraft_sql.stages.consensus import Shortlist
 from scorecraft_sql.stages.correlations import correlate
 from scorecraft_sql.stages.funnel import funnel_exits
@@ -25,6 +26,7 @@ from scorecraft_sql.stages.scores import histograms, score_cells
 from scorecraft_sql.stages.survey import SAMPLE_ROWS_A_CLASS, survey
 from scorecraft_sql.stages.triage import profile_of
 from scorecraft_sql.stats.cells import TooManyLevels
+from scorecraft_sql.stats.trees import Model
 from scorecraft_sql.stats.woe import HALF_ROW
 from scorecraft_sql.warehouse.session import Session
 
@@ -35,14 +37,16 @@ def fit_card(
     features: str | Iterable[str] | None,
     config: Config,
     earlier_notes: Iterable[str],
-) -> Card:
+) -> tuple[Card, Model | None]:
+    """The card, and its challenger's booster if it has one."""
     split = shortlist.pool.triage.split
     samples, idioms = split.samples, session.idioms
     variables, notes = _chosen_variables(session, shortlist, features)
     rows = split.rows(session, [variable.column for variable in variables])
     bins = session.keep("fit", bin_rows(split.table, rows, variables, idioms))
     correlations = shortlist.pool.correlations
-    if any(variable.name not in correlations.names for variable in variables):
+    unchanged = set(correlations.names) - shortlist.edits.rebinned.keys()
+    if any(variable.name not in unchanged for variable in variables):
         steering = steering_rows(bins, samples, SAMPLE_ROWS_A_CLASS)
         [correlations] = correlate(session, "fit", steering, variables, with_ranks=False)
     regression = regress(session, bins, variables, correlations, samples, config.max_abs_coef)
@@ -55,7 +59,7 @@ def fit_card(
         session,
         "validation",
         bins.select(*marks_of(bins), score=link),
-        bands=(config.align_bands, config.score_groups),
+        bands=(config.align_bands, config.score_groups, RATE_STEPS),
         centre=0.0 if samples.is_large else None,
     )
     split.require_unchanged([w for sample in cells for w in sample.size.weight], "validation")
@@ -74,7 +78,13 @@ def fit_card(
     train, holdout = (
         sample.discrimination(config, higher_is_event=line.event_logit[1] > 0) for sample in cells
     )
-    return Card(
+    challenger = booster = None
+    if config.challenger:
+        challenger, booster, more_notes = challenge(
+            session, bins.mutate(link=link), equation, cells, samples, config
+        )
+        line_notes += more_notes
+    card = Card(
         package=f"scorecraft-sql {version('scorecraft-sql')}",
         fitted_at=datetime.now(UTC).isoformat(timespec="seconds"),
         source=split.source,
@@ -83,7 +93,7 @@ def fit_card(
         ),
         equation=equation,
         sign_check=regression.sign_check,
-        shortlist=tuple(shortlist.selected),
+        shortlist=tuple(shortlist.consensus),
         funnel=tuple(funnel_exits(shortlist)),
         samples=samples,
         config=config,
@@ -92,7 +102,10 @@ def fit_card(
         link_histograms=link_histograms,
         points_histograms=points_histograms,
         monitoring_plan=_monitoring_plan(samples, config),
+        decisions=shortlist.edits.decisions,
+        challenger=challenger,
     )
+    return card, booster
 
 
 def _monitoring_plan(samples: Samples, config: Config) -> MonitoringPlan:
@@ -118,7 +131,7 @@ def _chosen_variables(
         schema = triage.split.table.schema()
         if unusable := [name for name in unsurveyed if not kind_of(schema[name])]:
             raise ConfigError(f"{listing(unusable)} cannot be binned. Cast to a number or text.")
-        found = survey(session, triage.split, unsurveyed, triage.config, triage.given.cuts)
+        found = survey(session, triage.split, unsurveyed, triage.config, triage.given)
         for name, cells in found.items():
             if isinstance(cells, TooManyLevels):
                 raise ConfigError(

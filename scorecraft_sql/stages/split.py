@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import ibis.expr.types as ir
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from scorecraft_sql.aggregates.rows import fitting_rows, sample_sizes
 from scorecraft_sql.model.bins import Count
@@ -36,10 +37,17 @@ class Split:
     def rows(self, session: Session, features: Sequence[str]) -> ir.Table:
         return fitting_rows(self.table, self.samples.rule, features, session.idioms)
 
+    def with_notes(self, notes: Sequence[str]) -> "Split":
+        return replace(self, notes=(*notes, *self.notes))
+
     def require_unchanged(self, found: Sequence[float], stage: str) -> None:
         """Compare a pass's weight by sample and class with the split's own."""
         expected = [weight for size in self.samples.sizes for weight in size.weight]
-        if not np.allclose(np.ravel(found), expected, rtol=1e-12, atol=0):
+        self.require_same(np.ravel(found), expected, stage)
+
+    @staticmethod
+    def require_same(found: ArrayLike, expected: ArrayLike, stage: str) -> None:
+        if not np.allclose(found, expected, rtol=1e-12, atol=0):
             raise DataError(
                 f"The table changed between the split and the {stage} query. "
                 "Fit on a snapshot or a copy of it."

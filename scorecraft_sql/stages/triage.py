@@ -19,7 +19,7 @@ from scorecraft_sql.model.names import NamePool
 from scorecraft_sql.model.split import TRAIN
 from scorecraft_sql.stages.given import GivenBins
 from scorecraft_sql.stages.split import Split
-from scorecraft_sql.stages.survey import survey, survey_rows
+from scorecraft_sql.stages.survey import Surveyed, survey, survey_rows
 from scorecraft_sql.stats.arrays import SLACK
 from scorecraft_sql.stats.cells import (
     Cells,
@@ -74,14 +74,19 @@ class Triage:
 
 def usable_columns(split: Split) -> list[str]:
     schema = split.table.schema()
-    return [column for column in split.candidates if kind_of(schema[column])]
+    if columns := [column for column in split.candidates if kind_of(schema[column])]:
+        return columns
+    raise DataError("No number, text or boolean column is left to compete. Drop fewer columns.")
 
 
 def triage_columns(session: Session, split: Split, config: Config, given: GivenBins) -> Triage:
-    columns = usable_columns(split)
-    if not columns:
-        raise DataError("No number, text or boolean column is left to compete. Drop fewer columns.")
-    surveyed = survey(session, split, columns, config, given.cuts)
+    surveyed = survey(session, split, usable_columns(split), config, given)
+    return triage_surveyed(session, split, config, given, surveyed)
+
+
+def triage_surveyed(
+    session: Session, split: Split, config: Config, given: GivenBins, surveyed: Surveyed
+) -> Triage:
     cells = {name: c for name, c in surveyed.items() if not isinstance(c, TooManyLevels)}
     profiles = {
         column: profile_of(column, surveyed.get(column), split, config)
@@ -233,4 +238,5 @@ def _duplicates(session: Session, split: Split, cells: Mapping[str, Cells]) -> d
 def _signature(cells: Cells) -> object:
     if isinstance(cells, NumberCells):
         return cells.quick_cuts.tobytes(), cells.between(cells.quick_cuts)[:, TRAIN].tobytes()
-    return tuple((level, tally[TRAIN].tobytes()) for level, tally in cells.levels.items())
+    counts = tuple((level, tally[TRAIN].tobytes()) for level, tally in cells.levels.items())
+    return cells.kind == "number", counts

@@ -1,7 +1,7 @@
 """A column's counts in fine cells. Any binning of it can be computed from these alone."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,15 @@ class NumberCells:
         interval = np.searchsorted(cuts, np.append(self.edges, np.inf))
         return pooled(self.regular, interval, len(cuts) + 1)
 
+    def with_specials(self, sentinels: Iterable[float]) -> "NumberCells":
+        """Move each sentinel's cell, which it has to itself, out of the regular values."""
+        cells = {sentinel: np.searchsorted(self.edges, sentinel) for sentinel in sentinels}
+        regular = self.regular.copy()
+        regular[list(cells.values())] = 0
+        return replace(
+            self, regular=regular, specials={s: self.regular[i] for s, i in cells.items()}
+        )
+
     @property
     def irregular(self) -> dict[float | None, Tally]:
         """Each sentinel, then the missing values."""
@@ -48,6 +57,10 @@ class LevelCells:
     kind: ColumnKind
     levels: Mapping[str | None, Tally]
     unseen: Tally
+
+    @property
+    def seen(self) -> list[str | None]:
+        return [level for level, tally in self.levels.items() if train_weight(tally)]
 
 
 @dataclass(frozen=True)

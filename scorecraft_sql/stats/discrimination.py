@@ -1,6 +1,7 @@
 """AUC and KS from counts by ascending score, and their bootstrap."""
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from scorecraft_sql.stats.arrays import Counts, Floats, pooled
 
@@ -36,3 +37,20 @@ def bootstrap_intervals(
     )
     tail = (1 - level) / 2
     return np.quantile(auc_and_ks(non_events, events), [tail, 1 - tail], axis=1).T
+
+
+def auc_interval(auc: float, sizes: tuple[float, float], level: float) -> tuple[float, float]:
+    """Hanley and McNeil's approximation, for an AUC whose scores are not at hand."""
+    non_events, events = sizes
+    variance = (
+        auc * (1 - auc)
+        + (events - 1) * (auc / (2 - auc) - auc**2)
+        + (non_events - 1) * (2 * auc**2 / (1 + auc) - auc**2)
+    ) / (events * non_events)
+    margin = float(ndtri((1 + level) / 2) * np.sqrt(max(variance, 0.0)))
+    return max(0.0, auc - margin), min(1.0, auc + margin)
+
+
+def binormal_ks(auc: float) -> float:
+    """The KS of a score that is normal within each class and has this AUC."""
+    return float(2 * ndtr(ndtri(auc) / np.sqrt(2)) - 1)

@@ -33,9 +33,14 @@ class Ranked:
         return float(self.high[below]) / 2 + float(self.low[below + 1]) / 2
 
     def band_edges(self, bands: int) -> Floats:
-        """The distinct type-7 quantiles at 1/bands, 2/bands and so on. Sizes count rows."""
+        """The distinct quantiles at 1/bands, 2/bands and so on."""
+        edges = np.unique(self.quantiles(np.arange(1, bands) / bands))
+        return edges[edges < self.high[-1]]
+
+    def quantiles(self, shares: Floats) -> Floats:
+        """Of type 7, which interpolates linearly. Sizes count rows."""
         running = self.size.cumsum()
-        position = np.round((running[-1] - 1) * np.arange(1, bands) / bands, 7)
+        position = np.round((running[-1] - 1) * shares, 7)
 
         def value_at(rank: Floats) -> Floats:
             cell = np.minimum(np.searchsorted(running, rank + 0.5), len(running) - 1)
@@ -43,8 +48,7 @@ class Ranked:
             return np.where(opens_cell, self.low[cell], self.high[cell])
 
         below, above = value_at(np.floor(position)), value_at(np.ceil(position))
-        edges = np.unique(below + (position - np.floor(position)) * (above - below))
-        return edges[edges < self.high[-1]]
+        return below + (position - np.floor(position)) * (above - below)
 
 
 def readable_cut(below: float, above: float) -> float:

@@ -71,16 +71,17 @@ class ScoreCells:
         raw_mean = ratio(pooled(self.total, band, len(edges) + 1), counts.sum(axis=1))
         return regression_line(scale, edges, counts, raw_mean, laplace * self.size.mean_weight)
 
-    def weighted_edges(self, bands: int, sign: int = 1) -> Floats:
-        """Edges of bands of equal weight, for the score times `sign`."""
+    def weighted(self, sign: int = 1) -> Ranked:
+        """The score times `sign`, ranked by weight."""
         weights = self.counts.sum(axis=1) / self.size.mean_weight
         low, high = (self.low, self.high)[::sign]
-        return Ranked(sign * low[::sign], sign * high[::sign], weights[::sign]).band_edges(bands)
+        return Ranked(sign * low[::sign], sign * high[::sign], weights[::sign])
 
     def link_breaks(self, bands: int, sign: int) -> Floats:
-        """Edges of score bands, as links, where the score rises with `sign` times the link.
+        """Edges of score bands, as links, where the score rises with `sign` times the link."""
+        return np.unique(sign * past_the_tie(self.weighted(sign).band_edges(bands)))
 
-        Each lies half a rounding step past its quantile, so float noise never splits a tie.
-        """
-        steps = np.floor(self.weighted_edges(bands, sign) * 10**LINK_DECIMALS + 1e-3)
-        return np.unique(sign * (steps + 0.5) / 10**LINK_DECIMALS)
+
+def past_the_tie(links: Floats) -> Floats:
+    """Half a rounding step above each link, so that float noise never splits equal scores."""
+    return (np.floor(links * 10**LINK_DECIMALS + 1e-3) + 0.5) / 10**LINK_DECIMALS

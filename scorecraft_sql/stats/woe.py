@@ -39,6 +39,13 @@ def woe(counts: Counts, prior_rows: float = 0.0) -> Floats:
     return log_ratio((counts + prior) / (totals + prior_rows))
 
 
+def laplace_woe(counts: Counts, laplace: float) -> Floats:
+    """WOE by bin, with `laplace` added to every count. An empty bin gets 0."""
+    if not laplace:
+        return woe(counts)
+    return np.where(counts.any(axis=1), log_ratio(class_shares(counts, laplace)), 0.0)
+
+
 def iv_terms(counts: Counts) -> Floats:
     return divergence_terms(finite_shares(counts))
 

@@ -67,8 +67,12 @@ def write_table(table: ir.Table, path: Path) -> None:
 
 
 def write_text(path: str | PathLike[str], text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: str | PathLike[str], content: bytes) -> None:
     with replacing(Path(path)) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        draft.write_bytes(content)
 
 
 def read_bytes(path: str | PathLike[str]) -> bytes:

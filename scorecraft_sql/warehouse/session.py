@@ -80,6 +80,14 @@ class Session:
             )
         return frame
 
+    def fetch_rows(self, stage: str, rows: ir.Table) -> pd.DataFrame:
+        """Every row, each column in its own type. Only `scr.fetch` asks for this."""
+        sql = tagged(self.engine.compile(rows), stage)
+        with self._recorded(stage, sql) as returned:
+            frame = self.engine.fetch_typed(sql, rows.schema())
+            returned.append(len(frame))
+        return frame
+
     def fetch_sums(self, stage: str, table: ir.Table, sums: Mapping[str, ir.Scalar]) -> Floats:
         """Run reductions of one table, in as few statements as a select list allows."""
         frames = [
@@ -87,6 +95,9 @@ class Session:
             for batch in batches(list(sums.items()), MOST_COLUMNS)
         ]
         return np.concatenate([frame.to_numpy(dtype=float)[0] for frame in frames])
+
+    def columns_a_query(self, rows_a_column: int) -> int:
+        return min((MOST_ROWS - 1) // rows_a_column, self.idioms.most_stacked)
 
     def keep(self, stage: str, rows: ir.Table) -> ir.Table:
         """Return the rows from a temp table where one is allowed, else as they are."""

@@ -17,6 +17,7 @@ def by_points_table(card, frame):
         found = [_bin_of(value, bins) for value in frame[bins[0]["column"]]]
         unseen = bins[0]["points_unseen"]
         unseen_raw = card.alignment.b * -bins[0]["coef"] * bins[0]["woe"] + bins[0]["points_raw"]
+        unseen_raw = next((bin["points_raw"] for bin in bins if bin["is_other"]), unseen_raw)
         score += [bin["points_raw"] if bin else unseen_raw for bin in found]
         whole += [bin["points"] if bin else unseen for bin in found]
     return pd.DataFrame({"score": score, "score_points": whole})
@@ -25,7 +26,7 @@ def by_points_table(card, frame):
 def _bin_of(value, bins):
     if pd.isna(value):
         matches = [bin for bin in bins if bin["takes_missing"]]
-    elif isinstance(value, str | bool | np.bool_):
+    elif any(bin["levels"] for bin in bins):
         matches = [bin for bin in bins if value in bin["levels"]]
     else:
         matches = [bin for bin in bins if value in bin["specials"]] or [

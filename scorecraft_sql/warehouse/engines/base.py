@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 from urllib.parse import ParseResult
 
 import ibis
+import ibis.expr.datatypes as dt
 import ibis.expr.operations as ops
 import ibis.expr.types as ir
 import pandas as pd
@@ -101,6 +102,11 @@ class Engine:
         frame = pd.DataFrame(rows, columns=schema.names, dtype=object)
         return frame.astype({name: float for name, dtype in schema.items() if dtype.is_numeric()})
 
+    def fetch_typed(self, sql: str, schema: ibis.Schema) -> pd.DataFrame:
+        rows = [tuple(row) for row in self.rows(sql)]
+        frame = pd.DataFrame(rows, columns=schema.names, dtype=object)
+        return frame.astype({name: _pandas_type(dtype) for name, dtype in schema.items()})
+
     def execute(self, sql: str) -> None:
         """Run a statement that returns nothing. Outside `reading`, its effect lasts."""
         self.rows(sql)
@@ -125,3 +131,10 @@ class Engine:
 
     def drop_temp(self, name: str) -> None:
         self.execute(f"DROP TABLE IF EXISTS {self.quoted([name])}")
+
+
+def _pandas_type(dtype: dt.DataType) -> str:
+    """Integers and booleans take the nullable types, so that a key keeps every digit."""
+    if dtype.is_boolean() or dtype.is_integer():
+        return "boolean" if dtype.is_boolean() else "Int64"
+    return "float64" if dtype.is_numeric() else "object"

@@ -82,6 +82,8 @@ class DuckDB(Engine):
     def fetch(self, sql: str, schema: ibis.Schema) -> pd.DataFrame:
         return self.backend.con.execute(sql).df()
 
+    fetch_typed = fetch
+
 
 def database_file(url: ParseResult) -> str:
     """The path in a URL. The driver would create a database that is not there."""

@@ -1,0 +1,84 @@
+"""The challenger: how much a boosted model would gain on the card's own variables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from scorecraft_sql.aggregates.boosting import CHALLENGER_LAYOUT, challenger_scores
+from scorecraft_sql.api.frames import row_by_row
+from scorecraft_sql.api.result import Result
+from scorecraft_sql.api.statistics import Alignment
+from scorecraft_sql.model import card as model
+from scorecraft_sql.model.errors import ConfigError
+from scorecraft_sql.report.card_tables import metrics_table
+from scorecraft_sql.report.page import Page
+from scorecraft_sql.report.selection_tables import whole_if_possible
+from scorecraft_sql.stats.trees import Model
+
+
+class Challenger(Result):
+    """A yardstick on the card's scale. It has no points and gives no reasons."""
+
+    supports_scorecard = False
+    points = reason_codes = "NOT_APPLICABLE_ENGINE"
+
+    _card: model.Card
+    _record: model.Challenger
+    _model: Model | None
+
+    @property
+    def engine(self) -> str:
+        return self._record.engine
+
+    @property
+    def booster(self) -> Any:
+        """The library's own model of the WOE columns. `None` on a card that was loaded."""
+        return self._model and self._model.native
+
+    @property
+    def alignment(self) -> Alignment:
+        return Alignment.of(self._record.line)
+
+    @property
+    def importance(self) -> pd.DataFrame:
+        """Each variable's share of the booster's gain, the largest first."""
+        names = [variable.name for variable in self._card.equation.variables]
+        table = pd.DataFrame({"variable": names, "importance": self._record.importance})
+        return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """On the whole hold-out; on train if there is none."""
+        return metrics_table(self._card, of=self._record).tail(1).reset_index(drop=True)
+
+    @property
+    def swapset(self) -> pd.DataFrame:
+        """At three approval rates, who only one of the two models would approve."""
+        table = pd.DataFrame(self._record.swaps, dtype=float)
+        return whole_if_possible(table, "n_swap_in", "n_swap_out")
+
+    def apply(self, data: Any, keep_columns: Sequence[str] = ()) -> Any:
+        """`link` (the booster's logit), `prob` and `score`, computed inside the engine."""
+        fitted, line, variables = self._model, self._record.line, self._card.equation.variables
+        if fitted is None:
+            raise ConfigError("A saved card keeps its challenger's figures, not its trees. Refit.")
+        return row_by_row(
+            data,
+            variables,
+            keep_columns,
+            lambda table, kept, idioms: challenger_scores(
+                table, variables, fitted, line, kept, idioms
+            ),
+            CHALLENGER_LAYOUT,
+        )
+
+    def _page(self) -> Page:
+        record = self._record
+        figures = ["sample", "auc", "auc_lo", "auc_hi", "ks"]
+        both = pd.concat([metrics_table(self._card).tail(1)[figures], self.metrics[figures]])
+        both.insert(0, "model", ["scorecard", record.engine])
+        return Page(
+            f"Challenger: {record.engine}, {record.n_trees} trees from {record.n_rows:,} rows",
+            tables={"Performance": both, "Swap set": self.swapset},
+        )

@@ -1,0 +1,32 @@
+"""Reading what `save` wrote."""
+
+from os import PathLike
+from typing import Any
+
+from scorecraft_sql.api.card import Scorecard
+from scorecraft_sql.model.card_file import CARD_FORMAT, card_from_body, unsealed
+from scorecraft_sql.model.errors import ConfigError, FileError
+from scorecraft_sql.warehouse.files import read_bytes
+
+
+def load(path: str | PathLike[str], data: Any = None) -> Any:
+    """Read a saved card or selection. It runs no code and no query.
+
+    A selection needs its table again for a new cut or a card. It finds files by itself; pass any
+    other table as `data`.
+    """
+    kind, body = unsealed(read_bytes(path), str(path))
+    if kind != CARD_FORMAT:
+        # Scoring with a saved card should not wait for the fitting code to load.
+        from scorecraft_sql.api.selection import loaded_selection
+
+        return loaded_selection(body, str(path), data)
+    if data is not None:
+        raise ConfigError(f"{path} is a card, which needs no data. Leave data out.")
+    return Scorecard(_card=card_from_body(body, str(path)), _queries=())
+
+
+def load_card(path: str | PathLike[str]) -> Scorecard:
+    if not isinstance(card := load(path), Scorecard):
+        raise FileError(f"{path} is a selection. Give a card, which scr.scorecard makes from it.")
+    return card

@@ -1,0 +1,40 @@
+"""What people decided about a selection, and why."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    """One row of the append-only ledger."""
+
+    seq: int
+    at: str
+    author: str
+    variable: str
+    action: str
+    """accept, restore, supersede, override, discard, force, drop or keep."""
+    proposal_id: str | None = None
+    instruction: str | None = None
+    n_bins_before: int | None = None
+    n_bins_after: int | None = None
+    iv_train_before: float | None = None
+    iv_train_after: float | None = None
+    iv_holdout_before: float | None = None
+    iv_holdout_after: float | None = None
+    psi_after: float | None = None
+    verdict: str | None = None
+    warnings: str = ""
+    reason: str
+
+
+def provenance_lines(
+    rebinned: Iterable[str], forced: Iterable[str], dropped: Iterable[str]
+) -> list[str]:
+    """One line that counts and names what was done by hand, or none if nothing was."""
+    edits = {"rebinned": [*rebinned], "forced in": [*forced], "dropped": [*dropped]}
+    parts = [
+        f"{len(names)} {what}" + (f" ({', '.join(names)})" if names else "")
+        for what, names in edits.items()
+    ]
+    return [f"Provenance: {' | '.join(parts)}"] * any(edits.values())
