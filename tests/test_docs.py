@@ -11,6 +11,7 @@ from click.testing import CliRunner
 import scorecraft_sql as scr
 from scorecraft_sql.cli.commands import main
 from scorecraft_sql.model.config import STAGES
+from tests.engines.engines import needs
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -41,6 +42,8 @@ def run_examples(page, names):
     ids=lambda p: p.name,
 )
 def test_examples_run(page, tmp_path):
+    if "lightgbm" in page.read_text(encoding="utf-8") and page.name != "config.md":
+        needs("lightgbm")
     with chdir(tmp_path):
         run_examples(page, {})
 
