@@ -19,8 +19,8 @@ def write_two_targets(path: Path, rows: int, seed: int) -> None:
     write_table(plain := path.with_suffix(".plain"), rows, seed)
     link = "-1.5 + 0.5 * noise_0 + 0.4 * noise_1 - 0.4 * correlated_0 + 0.2 * tied_1"
     duckdb.execute(
-        f"COPY (SELECT *, (hash(noise_4) % 1000 < 1000 / (1 + exp(-({link}))))::TINYINT AS {SECOND} "
-        f"FROM read_parquet('{plain}')) TO '{path}'"
+        f"COPY (SELECT *, (hash(noise_4) % 1000 < 1000 / (1 + exp(-({link}))))::TINYINT "
+        f"AS {SECOND} FROM read_parquet('{plain}')) TO '{path}'"
     )
     plain.unlink()
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from scorecraft_sql.api.card import Scorecard
     from scorecraft_sql.api.demo import demo
     from scorecraft_sql.api.deployment import score_into, verify
+    from scorecraft_sql.api.exporting import export
     from scorecraft_sql.api.fitting import bin, model, scorecard, select, split, triage
     from scorecraft_sql.api.lab import coarse_classing
     from scorecraft_sql.api.loading import load
@@ -30,6 +31,7 @@ _HOMES = {
     "api.loading": ("load",),
     "api.portfolio": ("compare", "core", "fetch", "run"),
     "api.spec": ("classing_read",),
+    "api.exporting": ("export",),
     "api.demo": ("demo",),
     "api.deployment": ("score_into", "verify"),
     "api.monitoring": ("monitor",),
@@ -45,9 +47,9 @@ _HOMES = {
 __all__ = [
     "Scorecard", "ScorecraftError", "ScorecraftWarning", "Selection", "align", "bin",
     "classing_read", "coarse_classing", "compare", "config", "config_keys", "connect", "core",
-    "cutoff", "demo", "fetch", "iv", "load", "metrics", "model", "monitor", "plan", "presets",
-    "psi", "reject", "run", "score_into", "scorecard", "select", "split", "strategy", "triage",
-    "verbose", "verify",
+    "cutoff", "demo", "export", "fetch", "iv", "load", "metrics", "model", "monitor", "plan",
+    "presets", "psi", "reject", "run", "score_into", "scorecard", "select", "split", "strategy",
+    "triage", "verbose", "verify",
 ]  # fmt: skip
 
 # Importing the errors bound the `model` package here, where the function of that name belongs.

@@ -95,6 +95,20 @@ def labelled_rows(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.Table:
     return rows.select(named | {NamePool(table.columns).claim("sample"): sample})
 
 
+def dated_holdout(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.Table | None:
+    """The table's own columns on the hold-out's rows, if those have dates."""
+    held_out = _held_out_by_column(table, rule, idioms)
+    if held_out is None or not rule.date_col:
+        return None
+    return table.filter(_is_usable(table, rule, idioms), held_out)
+
+
+def rounded_weight(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.FloatingColumn:
+    assert rule.weight_step
+    step = double(rule.weight_step)
+    return (idioms.number(table[rule.weight_col]) / step + 0.5).floor() * step
+
+
 def steering_rows(rows: ir.Table, samples: Samples, rows_a_class: int) -> ir.Table:
     """The training rows; on a large table, a sample of each class, weighted back up."""
     train = rows.filter(rows.holdout == 0)
@@ -198,9 +212,8 @@ def _hashed(
     marks = {"event": _event(table, rule, idioms)}
     if keep_unusable:
         marks["usable"] = as_flag(_is_usable(table, rule, idioms))
-    if rule.weight_col and rule.weight_step:
-        step = double(rule.weight_step)
-        marks["weight"] = (idioms.number(table[rule.weight_col]) / step + 0.5).floor() * step
+    if rule.weight_col:
+        marks["weight"] = rounded_weight(table, rule, idioms)
     if rule.hashed_columns:
         marks["row_key"] = _hash(table, rule.hashed_columns, rule, idioms)
     if rule.group_col:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -15,6 +15,7 @@ from scorecraft_sql.api.result import QueriedResult, Result, result_of, written
 from scorecraft_sql.api.statistics import Alignment, Psi
 from scorecraft_sql.emit.check import CHECKED, CHECKED_REASONS, check_script
 from scorecraft_sql.emit.monitoring import monitoring_script
+from scorecraft_sql.emit.pmml import card_pmml
 from scorecraft_sql.emit.script import Target, card_script, script_layouts
 from scorecraft_sql.model.card import Card, ReasonCode
 from scorecraft_sql.model.card_file import card_to_json
@@ -24,12 +25,15 @@ from scorecraft_sql.model.reasons import Reasons
 from scorecraft_sql.report import card_tables as tables
 from scorecraft_sql.report.monitor_tables import plan_table
 from scorecraft_sql.report.page import Page
-from scorecraft_sql.report.selection_tables import whole_if_possible
 from scorecraft_sql.report.summaries import card_page
+from scorecraft_sql.stages.consensus import Shortlist
 from scorecraft_sql.stats import diagnostics
 from scorecraft_sql.stats.diagnostics import BandedScores
 from scorecraft_sql.stats.trees import Model
 from scorecraft_sql.warehouse.files import write_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Stability(Result):
@@ -71,6 +75,8 @@ class Scorecard(QueriedResult):
 
     _card: Card
     _booster: Model | None = None
+    _shortlist: Shortlist | None = None
+    """The selection behind it, without its table. A loaded card has none."""
 
     @property
     def features(self) -> list[str]:
@@ -132,18 +138,13 @@ class Scorecard(QueriedResult):
     @property
     def calibration(self) -> Calibration:
         """On the hold-out; on train if there is none."""
-        sample, scores = self._latest_sample()
-        bands, summary = diagnostics.calibration(scores)
-        return Calibration(
-            sample=sample, bands=whole_if_possible(pd.DataFrame(bands), "n"), **summary
-        )
+        bands, summary = tables.calibration_tables(self._card)
+        return Calibration(sample=self._card.samples.judged[0], bands=bands, **summary)
 
     @property
     def rank_order(self) -> pd.DataFrame:
         """Whether event rates fall band by band. On the hold-out; on train if there is none."""
-        sample, scores = self._latest_sample()
-        table = pd.DataFrame({"sample": sample} | diagnostics.rank_order(scores))
-        return whole_if_possible(table, "n", "events")
+        return tables.rank_order_table(self._card)
 
     @property
     def funnel(self) -> pd.DataFrame:
@@ -291,6 +292,43 @@ class Scorecard(QueriedResult):
         )
         return written(script, file)
 
+    def pmml(
+        self,
+        file: str | PathLike[str] | None = None,
+        *,
+        on: str = "score_points",
+        reasons: int = 4,
+        reference: str = "mean",
+    ) -> str:
+        """The card as a PMML 4.4 Scorecard with reason codes, also written to `file` if given.
+
+        It gives `score_points`, or with `on="score"` the exact score from unrounded points.
+        """
+        explained = Reasons.of(self._card, reasons, reference)
+        return written(card_pmml(self._card, on, explained, reference), file)
+
+    def plot(self, kind: str = "roc", variable: str | None = None, **review: Any) -> "Figure":
+        """One of the report's plots, or a variable's bins, as a matplotlib figure.
+
+        `kind` is `roc`, `ks`, `distribution`, `odds`, `calibration`, `cutoff`, `profit`, `psi`,
+        `csi`, `vintage`, `funnel`, `iv` or a variable's name. `review` is as for `report`.
+        """
+        from scorecraft_sql.api.reviewing import dossier_of
+        from scorecraft_sql.report.plots import card_plot
+
+        return card_plot(dossier_of(self, **review), kind, variable)
+
+    def report(self, file: str | PathLike[str] | None = None, **review: Any) -> str:
+        """One self-contained HTML page, also written to `file` if given. It runs no query.
+
+        `review` may give `revenue_good` and `loss_bad`, and the results `cutoff`, `strategy`,
+        `reject` and `monitor`.
+        """
+        from scorecraft_sql.api.reviewing import dossier_of
+        from scorecraft_sql.report.html import card_report
+
+        return written(card_report(dossier_of(self, **review)), file)
+
     def with_monitoring_plan(self, plan: Editable) -> "Scorecard":
         """A copy that stores this plan: a table or mapping of items, a CSV file or a workbook."""
         return self._with(replace(self._card, monitoring_plan=edited_plan(self._card, plan)))
@@ -317,11 +355,7 @@ class Scorecard(QueriedResult):
         write_text(path, card_to_json(self._card))
 
     def _with(self, card: Card) -> "Scorecard":
-        return Scorecard(_card=card, _queries=self._queries, _booster=self._booster)
-
-    def _latest_sample(self) -> tuple[str, BandedScores]:
-        name, sample = self._card.samples.filled.popitem()
-        return name, BandedScores.of(self._card, sample)
+        return Scorecard(**vars(self) | {"_card": card})
 
     def _page(self) -> Page:
         return card_page(self._card)

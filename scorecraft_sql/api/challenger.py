@@ -11,9 +11,8 @@ from scorecraft_sql.api.result import Result
 from scorecraft_sql.api.statistics import Alignment
 from scorecraft_sql.model import card as model
 from scorecraft_sql.model.errors import ConfigError
-from scorecraft_sql.report.card_tables import metrics_table
+from scorecraft_sql.report.card_tables import rivals_table, swap_table
 from scorecraft_sql.report.page import Page
-from scorecraft_sql.report.selection_tables import whole_if_possible
 from scorecraft_sql.stats.trees import Model
 
 
@@ -50,13 +49,12 @@ class Challenger(Result):
     @property
     def metrics(self) -> pd.DataFrame:
         """On the whole hold-out; on train if there is none."""
-        return metrics_table(self._card, of=self._record).tail(1).reset_index(drop=True)
+        return rivals_table(self._card, self._record).iloc[1:, 1:-1].reset_index(drop=True)
 
     @property
     def swapset(self) -> pd.DataFrame:
         """At three approval rates, who only one of the two models would approve."""
-        table = pd.DataFrame(self._record.swaps, dtype=float)
-        return whole_if_possible(table, "n_swap_in", "n_swap_out")
+        return swap_table(self._record)
 
     def apply(self, data: Any, keep_columns: Sequence[str] = ()) -> Any:
         """`link` (the booster's logit), `prob` and `score`, computed inside the engine."""
@@ -75,9 +73,9 @@ class Challenger(Result):
 
     def _page(self) -> Page:
         record = self._record
-        figures = ["sample", "auc", "auc_lo", "auc_hi", "ks"]
-        both = pd.concat([metrics_table(self._card).tail(1)[figures], self.metrics[figures]])
-        both.insert(0, "model", ["scorecard", record.engine])
+        both = rivals_table(self._card, record)[
+            ["model", "sample", "auc", "auc_lo", "auc_hi", "ks"]
+        ]
         return Page(
             f"Challenger: {record.engine}, {record.n_trees} trees from {record.n_rows:,} rows",
             tables={"Performance": both, "Swap set": self.swapset},

@@ -9,12 +9,11 @@ import pandas as pd
 
 from scorecraft_sql.model.card import Card, ReasonCode
 from scorecraft_sql.model.errors import ConfigError, listing
-from scorecraft_sql.model.monitoring_plan import MonitoringPlan
+from scorecraft_sql.model.monitoring_plan import PLAN_SHEET, MonitoringPlan
 from scorecraft_sql.model.names import match_column
 from scorecraft_sql.report.page import unguarded
 from scorecraft_sql.warehouse.sheets import read_sheet
 
-PLAN_SHEET = "Monitoring_Plan"
 Editable: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | PathLike[str]
 
 

@@ -22,6 +22,7 @@ from scorecraft_sql.stages.consensus import reach_consensus
 from scorecraft_sql.stages.given import GivenBins, match_bins, match_settings
 from scorecraft_sql.stages.pool import build_pool
 from scorecraft_sql.stages.scorecard import fit_card
+from scorecraft_sql.stages.selection_file import without_table
 from scorecraft_sql.stages.split import split_table
 from scorecraft_sql.stages.triage import triage_columns
 from scorecraft_sql.stats.trees import library
@@ -152,7 +153,12 @@ def scorecard(res: Selection, features: Iterable[str] | None = None, **overrides
     with session_for(shortlist.pool.triage.split.table, config) as session:
         card, booster = fit_card(session, shortlist, features, config, res.notes)
     warn(card.notes[len(res.notes) :])
-    return Scorecard(_card=card, _queries=(*res._queries, *session.queries), _booster=booster)
+    return Scorecard(
+        _card=card,
+        _queries=(*res._queries, *session.queries),
+        _booster=booster,
+        _shortlist=without_table(shortlist),
+    )
 
 
 def checked_request(

@@ -1,6 +1,5 @@
 """The files and text that the command line writes."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +7,25 @@ import pandas as pd
 
 from scorecraft_sql.api.card import Scorecard
 from scorecraft_sql.api.selection import Selection
+from scorecraft_sql.model.card_file import card_to_json
 from scorecraft_sql.report.page import spreadsheet_csv
-from scorecraft_sql.warehouse.files import replacing, write_table, write_text
+from scorecraft_sql.warehouse.files import write_table
+from scorecraft_sql.warehouse.placing import put_in_place
 from scorecraft_sql.warehouse.sources import open_table
 
 
-def write_fit(selection: Selection, card: Scorecard, folder: Path) -> list[Path]:
-    """Write the card and its companions. None is replaced until all are whole."""
-    paths = [folder / name for name in ("card.json", "score.sql", "funnel.csv", "queries.sql")]
-    texts = card.sql(), spreadsheet_csv(selection.funnel), card.queries_script()
-    with ExitStack() as stack:
-        card_draft, *drafts = (stack.enter_context(replacing(path)) for path in paths)
-        card.save(card_draft)
-        for draft, text in zip(drafts, texts, strict=True):
-            write_text(draft, text)
-    return paths
+def write_fit(selection: Selection, card: Scorecard, folder: Path, *, report: bool) -> list[Path]:
+    """Write the card and its companions: all of them, or none."""
+    contents = {
+        "card.json": card_to_json(card._card),
+        **({"report.html": card.report()} if report else {}),
+        "score.sql": card.sql(),
+        "selection.json": selection._json(),
+        "funnel.csv": spreadsheet_csv(selection.funnel),
+        "queries.sql": card.queries_script(),
+    }
+    put_in_place(folder, contents)
+    return [folder / name for name in contents]
 
 
 def write_rows(rows: Any, path: Path) -> None:

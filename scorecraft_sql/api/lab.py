@@ -4,7 +4,7 @@ import getpass
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -26,6 +26,9 @@ from scorecraft_sql.stages.pool import Candidate
 from scorecraft_sql.stages.survey import with_more_edges
 from scorecraft_sql.stats.cells import Cells, NumberCells
 from scorecraft_sql.warehouse.session import Query
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MOST_LAPLACE = 5
 Names = str | Iterable[str] | None
@@ -76,6 +79,12 @@ class Proposal(Result):
     imported_reason: str | None
     _draft: Draft
     _shared: _Shared
+
+    def plot(self) -> "Figure":
+        """The proposed bins, as a matplotlib figure."""
+        from scorecraft_sql.report.card_plots import variable_plot
+
+        return variable_plot(self._draft.candidate.variable)
 
     def _page(self) -> Page:
         shown = ["bin_id", "bin", "n", "pct", "event_rate", "woe", "event_rate_holdout"]
@@ -217,6 +226,10 @@ class Lab(QueriedResult):
             if not Grouping.of(candidate.variable).bins_alike(now):
                 proposals[name] = self._proposal(candidate, "imported", reason=reasons[name])
         return proposals
+
+    def plot(self, kind: str = "iv", variable: str | None = None) -> "Figure":
+        """A variable's present bins, `iv` or `funnel`, as a matplotlib figure."""
+        return self.commit().plot(kind, variable)
 
     def commit(self) -> Selection:
         """A new selection with the manual bins, the edited shortlist and the ledger."""

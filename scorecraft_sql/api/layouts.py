@@ -16,6 +16,7 @@ class Deciding(Result):
     """A result whose decisions can be scored."""
 
     _policy: Policy | None
+    _fingerprint: str
 
 
 def card_layout(
@@ -43,6 +44,6 @@ def as_policy(card: Card, strategy: Deciding | float | None) -> Policy | None:
             "strategy must be a score to cut at, the result of scr.strategy, or that of "
             "scr.cutoff with one cut."
         )
-    if strategy._policy.fingerprint != card.equation.fingerprint:
+    if strategy._fingerprint != card.equation.fingerprint:
         raise ConfigError("That strategy was made for another card or scale. Make it on this one.")
     return strategy._policy

@@ -1,6 +1,7 @@
 """Watching a card on new rows."""
 
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -8,12 +9,14 @@ from scorecraft_sql.api.card import Scorecard, card_of
 from scorecraft_sql.api.edits import Editable, edited_plan
 from scorecraft_sql.api.frames import open_for
 from scorecraft_sql.api.progress import session_for
-from scorecraft_sql.api.result import QueriedResult, warn
-from scorecraft_sql.model.card import Card
-from scorecraft_sql.report import monitor_tables as tables
+from scorecraft_sql.api.result import QueriedResult, warn, written
+from scorecraft_sql.report.monitor_tables import MonitorTables, monitor_tables, plan_table
 from scorecraft_sql.report.page import Page
 from scorecraft_sql.report.summaries import target_phrase
 from scorecraft_sql.stages.monitor import observe
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Monitoring(QueriedResult):
@@ -32,7 +35,20 @@ class Monitoring(QueriedResult):
     plan: pd.DataFrame
     """The plan that was obeyed."""
     notes: list[str]
-    _card: Card
+    _tables: MonitorTables
+    _fingerprint: str
+
+    def plot(self, kind: str = "psi") -> "Figure":
+        """`psi`, `csi`, `vintage` or `odds`, as a matplotlib figure."""
+        from scorecraft_sql.report.plots import monitoring_plot
+
+        return monitoring_plot(self._tables, kind)
+
+    def report(self, file: str | PathLike[str] | None = None) -> str:
+        """One self-contained HTML page, also written to `file` if given."""
+        from scorecraft_sql.report.html import monitoring_report
+
+        return written(monitoring_report(self._tables, self.notes, self._queries), file)
 
     def _page(self) -> Page:
         keys = [key for key in ("period", "segment") if key in self.psi]
@@ -48,7 +64,7 @@ class Monitoring(QueriedResult):
             for row in self.alerts[[*keys, "kind", "variable", "detail"]].to_numpy()
         ]
         verdict = f"{len(lines)} alert(s)" if lines else "no alert"
-        title = f"Monitoring of {target_phrase(self._card.samples)}: {verdict}"
+        title = f"Monitoring of {target_phrase(self._tables.card.samples)}: {verdict}"
         return Page(title, lines, self.notes, shown)
 
 
@@ -84,20 +100,23 @@ def monitor(
             segment_col=segment_col,
             weight_col=weight_col,
         )
-    psi = tables.psi_table(fitted, observed, obeyed)
-    csi = tables.csi_table(fitted, observed, obeyed)
-    vintage, calibration = (
-        tables.outcome_tables(fitted, observed, obeyed) if target is not None else (None, None)
+    tables = monitor_tables(
+        fitted,
+        observed.periods,
+        obeyed,
+        has_target=target is not None,
+        segment_col=observed.roles.segment_col,
     )
     warn(observed.notes)
     return Monitoring(
-        psi=psi,
-        csi=csi,
-        vintage=vintage,
-        calibration=calibration,
-        alerts=tables.alert_table(fitted, observed, obeyed, psi, csi, vintage),
-        plan=tables.plan_table(fitted, obeyed),
+        psi=tables.psi,
+        csi=tables.csi,
+        vintage=tables.vintage,
+        calibration=tables.calibration,
+        alerts=tables.alerts,
+        plan=plan_table(fitted, obeyed),
         notes=observed.notes,
-        _card=fitted,
+        _tables=tables,
+        _fingerprint=fitted.equation.fingerprint,
         _queries=tuple(session.queries),
     )

@@ -57,12 +57,12 @@ class Strategy(Deciding):
 
     def _page(self) -> Page:
         shown = ["band", "n", "event_rate", "decision", "cum_pct", "cum_event_rate"]
-        lines = ["No revenue or loss was given, so no profit is shown."]
+        lines = ["No revenue or loss was given and none is assumed, so no profit is shown."]
         if self.breakeven is not None:
             shown += ["ep_per_account", "cum_profit"]
             lines = [
-                f"A good account earns {self.revenue_good:,g} and a bad one loses "
-                f"{self.loss_bad:,g}: break-even is an event rate of {self.breakeven:.2%}."
+                f"A good account earns {self.revenue_good:,.10g} and a bad one loses "
+                f"{self.loss_bad:,.10g}: break-even is an event rate of {self.breakeven:.2%}."
             ]
         if self.crossing:
             cut, ks = self.crossing["cut"], self.crossing["ks"]
@@ -81,6 +81,7 @@ class Reject(QueriedResult):
     sensitivity: pd.DataFrame
     """The event rate if the unknown were some multiple riskier: by band, and in `TOTAL`."""
     notes: list[str]
+    _fingerprint: str
 
     def _page(self) -> Page:
         totals = self.sensitivity[self.sensitivity.band == "TOTAL"]
@@ -111,6 +112,7 @@ def cutoff(
         cuts=sweep.cuts,
         on=on,
         notes=sweep.notes,
+        _fingerprint=fitted.equation.fingerprint,
         _policy=Policy.at_cut(fitted, sweep.cuts[0], on) if len(sweep.cuts) == 1 else None,
     )
 
@@ -150,6 +152,7 @@ def strategy(
         breakeven=breakeven,
         crossing=chosen.crossing,
         notes=chosen.notes,
+        _fingerprint=fitted.equation.fingerprint,
         _policy=chosen.policy,
     )
 
@@ -191,5 +194,6 @@ def reject(
         coverage=reject_tables.coverage_table(scores, applicants),
         sensitivity=reject_tables.sensitivity_table(scores, applicants, multipliers),
         notes=notes,
+        _fingerprint=fitted.equation.fingerprint,
         _queries=tuple(queries),
     )

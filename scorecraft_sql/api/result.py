@@ -1,7 +1,8 @@
 """What every result shares: it is frozen, it prints well, and its notes are also warnings."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from typing import NoReturn, TypeVar
 
@@ -56,6 +57,14 @@ def written(script: str, file: str | PathLike[str] | None) -> str:
     if file is not None:
         write_text(file, script)
     return script
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For a call whose notes its caller shows in its own way."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ScorecraftWarning)
+        yield
 
 
 def warn(notes: Iterable[str]) -> None:

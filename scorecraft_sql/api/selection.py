@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -29,6 +29,9 @@ from scorecraft_sql.stages.selection_file import (
 )
 from scorecraft_sql.warehouse.files import write_text
 from scorecraft_sql.warehouse.sources import open_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Leakage(Result):
@@ -174,9 +177,18 @@ class Selection(QueriedResult):
         script = woe_script(self._variables, split.samples.rule.target, target, layout, provenance)
         return written(script, file)
 
+    def plot(self, kind: str = "funnel", variable: str | None = None) -> "Figure":
+        """`funnel`, `iv` or a variable's bins, as a matplotlib figure."""
+        from scorecraft_sql.report.plots import selection_plot
+
+        return selection_plot(self._shortlist, kind, variable)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the selection as JSON, with its counts, so that `scr.load` repeats no scan."""
-        write_text(path, selection_to_json(SavedSelection(self._shortlist, self._path)))
+        write_text(path, self._json())
+
+    def _json(self) -> str:
+        return selection_to_json(SavedSelection(self._shortlist, self._path))
 
     def _with_rows(self, data: Any = None) -> "Selection":
         """A loaded selection on its table again: `data`, or else the files that it was made on."""

@@ -10,7 +10,7 @@ from scorecraft_sql.api.result import Result
 from scorecraft_sql.model.grouping import Grouping
 from scorecraft_sql.model.spec_file import NEEDED_COLUMNS, SHEET, Entry, read_entries
 from scorecraft_sql.report.page import Page, spreadsheet_csv
-from scorecraft_sql.report.workbook import workbook_bytes
+from scorecraft_sql.report.workbook import verified_workbook
 from scorecraft_sql.warehouse.files import write_bytes
 
 
@@ -43,7 +43,7 @@ def as_spec(spec: ClassingSpec | pd.DataFrame | str | PathLike[str], sep: str) -
 
 def write_spec(table: pd.DataFrame, file: str | PathLike[str]) -> None:
     if Path(file).suffix.lower() == ".xlsx":
-        write_bytes(file, workbook_bytes({SHEET: table}))
+        write_bytes(file, verified_workbook({SHEET: table}))
     else:
         # Excel reads UTF-8 only after a byte-order mark.
         write_bytes(file, spreadsheet_csv(table).encode("utf-8-sig"))

@@ -6,11 +6,25 @@ from typing import Any
 import click
 
 import scorecraft_sql as scr
+from scorecraft_sql.cli.exporting import export
 from scorecraft_sql.cli.fitting import demo, fit, plan, show
 from scorecraft_sql.cli.scoring import dialects, score, sql, verify
 from scorecraft_sql.cli.watching import cutoff, monitor, monitor_sql, strategy
 
-COMMANDS = [demo, plan, fit, show, cutoff, strategy, sql, verify, score, monitor, monitor_sql]
+COMMANDS = [
+    demo,
+    plan,
+    fit,
+    show,
+    export,
+    cutoff,
+    strategy,
+    sql,
+    verify,
+    score,
+    monitor,
+    monitor_sql,
+]
 
 
 class _Commands(click.Group):

@@ -46,9 +46,10 @@ def demo(rows: int, out: Path) -> None:
 @click.command()
 @FIT_OPTIONS
 @click.option("--out", required=True, type=FOLDER, help="Gets card.json and its companions.")
-def fit(out: Path, **arguments: Any) -> None:
+@click.option("--no-report", is_flag=True, help="Skip report.html, which takes a second or two.")
+def fit(out: Path, no_report: bool, **arguments: Any) -> None:
     """Select variables and fit a card on SOURCE: a file, a glob, or with --connect a table."""
-    _finish_fit(scr.select(**_select_arguments(**arguments)), out)
+    _finish_fit(scr.select(**_select_arguments(**arguments)), out, report=not no_report)
 
 
 @click.command()
@@ -83,10 +84,10 @@ def _setting(text: str) -> tuple[str, Any]:
         return key.strip(), value
 
 
-def _finish_fit(selection: "scr.Selection", out: Path) -> None:
+def _finish_fit(selection: "scr.Selection", out: Path, *, report: bool = True) -> None:
     from scorecraft_sql.api.folders import write_fit
 
     card = scr.scorecard(selection)
-    written = write_fit(selection, card, out)
+    written = write_fit(selection, card, out, report=report)
     click.echo(card)
     click.echo(f"Wrote {', '.join(map(str, written))}", err=True)

@@ -70,13 +70,22 @@ def strategy(card: Path, form: str, **options: Any) -> None:
     show_default=True,
     help="The table that --format csv gives.",
 )
+@click.option("--report", type=FILE, help="Also write an HTML report here.")
 def monitor(
-    card: Path, source: str, connect: str | None, form: str, show: str, **options: Any
+    card: Path,
+    source: str,
+    connect: str | None,
+    form: str,
+    show: str,
+    report: Path | None,
+    **options: Any,
 ) -> None:
     """Compare each period of SOURCE with the card's baseline. An alert gives exit code 3."""
     if form == "csv" and show in ("vintage", "calibration") and not options["target"]:
         raise click.UsageError(f"--show {show} needs --target.")
     found = scr.monitor(load_card(card), source_data(source, connect), **options)
+    if report:
+        found.report(report)
     tables = {name: getattr(found, name) for name in MONITOR_TABLES}
     echo_result(found, form, tables[show], tables)
     if not found.alerts.empty:

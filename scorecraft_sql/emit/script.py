@@ -133,6 +133,12 @@ def rendered(wrapper: str, profile: Profile, header: Sequence[str], **parts: obj
 
 
 def _script(tree: ScoringTree, target: Target, header: list[str]) -> str:
+    if not target.kept:
+        header = [
+            *header,
+            "No key column is kept, so these rows cannot be joined back. See keep_columns.",
+        ]
+
     def query(shown_as: str | None) -> Query:
         # A fence would keep a filter on a view from reaching the table's indexes.
         select = tree.select(target.table, shown_as, fenced=target.wrap not in ("view", "dbt"))

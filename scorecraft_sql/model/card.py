@@ -11,6 +11,7 @@ from scorecraft_sql.model.ledger import Decision
 from scorecraft_sql.model.monitoring_plan import MonitoringPlan
 from scorecraft_sql.model.scale import Line
 from scorecraft_sql.model.split import Samples
+from scorecraft_sql.model.timeline import Discrimination, PeriodCounts
 
 LINK_DECIMALS = 9
 """Links are rounded before they are grouped, or float noise would split tied scores."""
@@ -59,18 +60,6 @@ class FunnelExit(NamedTuple):
     reason: str
     provenance: str = "auto"
     manual_reason: str | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Discrimination:
-    """AUC and KS with their intervals. All are `None` where a class is absent."""
-
-    auc: float | None = None
-    auc_lo: float | None = None
-    auc_hi: float | None = None
-    ks: float | None = None
-    ks_lo: float | None = None
-    ks_hi: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -194,6 +183,8 @@ class Card:
     """By variable. One that has none is given by its name."""
     decisions: tuple[Decision, ...] = ()
     challenger: Challenger | None = None
+    timeline: tuple[PeriodCounts, ...] = ()
+    """The hold-out by period, where the fit had dates."""
 
     @property
     def rebinned(self) -> list[str]:

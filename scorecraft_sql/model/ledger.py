@@ -28,6 +28,14 @@ class Decision:
     reason: str
 
 
+def accepting_decision(decisions: Iterable[Decision], name: str) -> Decision | None:
+    """The decision behind a variable's manual bins, if it has any."""
+    rows = [
+        row for row in decisions if row.variable == name and row.action in ("accept", "restore")
+    ]
+    return rows[-1] if rows and rows[-1].action == "accept" else None
+
+
 def provenance_lines(
     rebinned: Iterable[str], forced: Iterable[str], dropped: Iterable[str]
 ) -> list[str]:

@@ -10,6 +10,7 @@ from scorecraft_sql.model.errors import ConfigError, listing, nearest
 from scorecraft_sql.model.split import MATURE_SHARE
 
 FIXED_THRESHOLDS = (0.10, 0.25)
+PLAN_SHEET = "Monitoring_Plan"
 BANDS_ITEM = "score_bands"
 """Shown with the plan and never read back: the bands are frozen on the card."""
 

@@ -26,8 +26,6 @@ VERBS = {
 class Policy:
     """Bands in ascending order of the score."""
 
-    fingerprint: str
-    """Of the card whose scores these are."""
     on: Scored
     edges: tuple[float, ...]
     closed_right: bool
@@ -39,7 +37,6 @@ class Policy:
     def at_cut(cls, card: Card, cut: float, on: Scored) -> "Policy":
         verbs, text = VERBS[card.config.objective], number_text(cut)
         return cls(
-            fingerprint=card.equation.fingerprint,
             on=on,
             edges=(cut,),
             closed_right=False,

@@ -44,6 +44,18 @@ class Scale:
             f"PDO {self.pdo:g} | {self.direction}"
         )
 
+    @property
+    def in_words(self) -> str:
+        side, ratio = (
+            ("safer", "non-events to events")
+            if self.sign < 0
+            else ("more likely an event", "events to non-events")
+        )
+        return (
+            f"A higher score is {side}: at {self.base_score:g} points the odds of {ratio} are "
+            f"{self.base_odds:g} to 1, and they double with every {self.pdo:g} points."
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class AlignmentBand:

@@ -89,6 +89,12 @@ class Samples:
         return {SAMPLES[i]: i for i, size in enumerate(self.sizes) if size.rows.n}
 
     @property
+    def judged(self) -> tuple[str, int]:
+        """The sample that a card is judged on: the hold-out if it has both classes, else train."""
+        sample = HOLDOUT if all(self.holdout.rows) else TRAIN
+        return SAMPLES[sample], sample
+
+    @property
     def rows(self) -> int:
         return int(self.train.rows.n + self.holdout.rows.n)
 

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from scorecraft_sql.model.card import Card, Challenger, Discrimination, Estimate, Term
+from scorecraft_sql.model.card import Card, Challenger, Estimate, Term
 from scorecraft_sql.model.ledger import Decision
 from scorecraft_sql.model.scale import Line
 from scorecraft_sql.model.split import HOLDOUT, TRAIN
+from scorecraft_sql.model.timeline import Discrimination
 from scorecraft_sql.report.selection_tables import bin_columns, sample_table, whole_if_possible
 from scorecraft_sql.stages.gates import bin_sizes
 from scorecraft_sql.stats import diagnostics
@@ -103,6 +104,32 @@ def histogram_table(card: Card, on: str) -> pd.DataFrame:
         sizes = {"n": cells.counts.sum(axis=1), "events": cells.counts[:, 1]}
         parts.append(pd.DataFrame(columns | sizes))
     return whole_if_possible(pd.concat(parts, ignore_index=True), "n", "events")
+
+
+def calibration_tables(card: Card) -> tuple[pd.DataFrame, dict[str, float]]:
+    """By band, and in summary."""
+    scores = BandedScores.of(card, card.samples.judged[1])
+    bands = pd.DataFrame(diagnostics.calibration_bands(scores))
+    return whole_if_possible(bands, "n"), diagnostics.calibration(scores)
+
+
+def rank_order_table(card: Card) -> pd.DataFrame:
+    name, sample = card.samples.judged
+    columns = diagnostics.rank_order(BandedScores.of(card, sample))
+    return whole_if_possible(pd.DataFrame({"sample": name} | columns), "n", "events")
+
+
+def rivals_table(card: Card, challenger: Challenger) -> pd.DataFrame:
+    """The card's metrics and then its challenger's, on the sample that both are judged on."""
+    _, sample = card.samples.judged
+    rows = [metrics_table(card, of).iloc[[sample]] for of in (None, challenger)]
+    table = pd.concat(rows, ignore_index=True)
+    table.insert(0, "model", ["scorecard", challenger.engine])
+    return table.assign(supports_scorecard=[True, False])
+
+
+def swap_table(challenger: Challenger) -> pd.DataFrame:
+    return whole_if_possible(pd.DataFrame(challenger.swaps, dtype=float), "n_swap_in", "n_swap_out")
 
 
 def decision_table(decisions: Sequence[Decision]) -> pd.DataFrame:

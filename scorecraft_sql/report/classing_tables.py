@@ -1,19 +1,22 @@
 """The lab's bins, proposals and spec as data frames."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from scorecraft_sql.model.bins import Variable
+from scorecraft_sql.model.card import Card
+from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.grouping import Grouping
+from scorecraft_sql.model.ledger import Decision, accepting_decision
 from scorecraft_sql.model.spec_file import members_text
 from scorecraft_sql.model.split import Samples
 from scorecraft_sql.report.selection_tables import bin_columns, whole_if_possible
 from scorecraft_sql.stages.consensus import Shortlist
-from scorecraft_sql.stages.lab import Bench, accepting_decision
+from scorecraft_sql.stages.lab import Bench
 from scorecraft_sql.stages.pool import Candidate
 from scorecraft_sql.stages.verdicts import Verdict, figures
 from scorecraft_sql.stats.arrays import event_rates, ratio
@@ -69,21 +72,38 @@ def checks_table(verdict: Verdict) -> pd.DataFrame:
 
 
 def spec_table(shortlist: Shortlist, names: Iterable[str]) -> pd.DataFrame:
-    parts = [pd.DataFrame(_spec_columns(shortlist, name)) for name in names]
-    return pd.concat(parts, ignore_index=True)
+    pool, decisions = shortlist.pool, shortlist.edits.decisions
+    parts = [
+        _spec_columns(
+            pool.candidates[name].variable,
+            _source(shortlist, name),
+            pool.triage.split.samples,
+            pool.config,
+            decisions,
+        )
+        for name in names
+    ]
+    return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
 
 
-def _spec_columns(shortlist: Shortlist, name: str) -> dict[str, Any]:
-    samples, variable = (
-        shortlist.pool.triage.split.samples,
-        shortlist.pool.candidates[name].variable,
-    )
+def card_spec_table(card: Card) -> pd.DataFrame:
+    parts = []
+    for variable in card.equation.variables:
+        is_manual = accepting_decision(card.decisions, variable.name)
+        source = "manual" if is_manual else "given" if variable.given else "optimal"
+        parts.append(_spec_columns(variable, source, card.samples, card.config, card.decisions))
+    return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+
+
+def _spec_columns(
+    variable: Variable, source: str, samples: Samples, config: Config, decisions: Sequence[Decision]
+) -> dict[str, Any]:
     bins, grouping = bins_table(variable, samples), Grouping.of(variable)
-    decision, separator = accepting_decision(shortlist, name), shortlist.pool.config.bin_separator
+    decision, separator = accepting_decision(decisions, variable.name), config.bin_separator
     open_ends = [math.nan] * (len(bins) - len(grouping.cuts))
     return {
         "target": samples.rule.target,
-        "variable": name,
+        "variable": variable.name,
         "type": "numeric" if variable.has_intervals else "categorical",
         "bin_id": bins.bin_id,
         "bin_label": bins.bin,
@@ -91,7 +111,7 @@ def _spec_columns(shortlist: Shortlist, name: str) -> dict[str, Any]:
         "upper": [*grouping.cuts, *open_ends],
         "categories": [members_text(members, separator) for members in grouping.members],
         "is_other": bins.bin_id == variable.other,
-        "source": _source(shortlist, name),
+        "source": source,
         "proposal_id": decision.proposal_id if decision else "",
         "author": decision.author if decision else "",
         "decided_at": decision.at if decision else "",

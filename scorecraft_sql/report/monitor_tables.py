@@ -1,24 +1,23 @@
 """Monitoring's counts as tables with verdicts, under a plan."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from scorecraft_sql.model.card import Card, Discrimination
+from scorecraft_sql.model.card import Card
 from scorecraft_sql.model.monitoring_plan import BANDS_ITEM, MonitoringPlan
 from scorecraft_sql.model.split import TRAIN
+from scorecraft_sql.model.timeline import Discrimination, PeriodCounts
 from scorecraft_sql.model.watched import Watched
 from scorecraft_sql.report.card_tables import with_gini
 from scorecraft_sql.report.selection_tables import whole_if_possible
 from scorecraft_sql.stages.gates import bin_sizes
-from scorecraft_sql.stages.monitor import Observed, Slice
 from scorecraft_sql.stats import diagnostics
-from scorecraft_sql.stats.arrays import pooled, ratio
+from scorecraft_sql.stats.arrays import Floats, pooled, ratio
 from scorecraft_sql.stats.diagnostics import BandedScores
 from scorecraft_sql.stats.stability import Shift, missing_shift, population_shift
 
@@ -28,6 +27,54 @@ CALIBRATION_COLUMNS = [
     "odds_observed", "implied_pdo",
 ]  # fmt: skip
 Row = dict[str, Any]
+Periods = Sequence[PeriodCounts]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MonitorTables:
+    card: Card
+    plan: MonitoringPlan
+    psi: pd.DataFrame
+    csi: pd.DataFrame
+    vintage: pd.DataFrame | None
+    calibration: pd.DataFrame | None
+    alerts: pd.DataFrame
+
+
+def monitor_tables(
+    card: Card,
+    periods: Periods,
+    plan: MonitoringPlan,
+    *,
+    has_target: bool,
+    segment_col: str | None = None,
+) -> MonitorTables:
+    psi, csi = _psi_table(card, periods, plan), _csi_table(card, periods, plan)
+    vintage, calibration = _outcome_tables(card, periods, plan) if has_target else (None, None)
+    # A segment holds one value of the column that defines it, which is no drift.
+    defining = [
+        variable.name for variable in card.equation.variables if variable.column == segment_col
+    ]
+    alerts = [
+        *_score_alerts(psi, plan),
+        *_variable_alerts(csi[~csi.variable.isin(defining)], plan),
+        *(() if vintage is None else _vintage_alerts(card, vintage, plan)),
+    ]
+    return MonitorTables(
+        card=card,
+        plan=plan,
+        psi=psi,
+        csi=csi,
+        vintage=vintage,
+        calibration=calibration,
+        alerts=_alert_table(periods, alerts),
+    )
+
+
+def holdout_timeline(card: Card) -> MonitorTables | None:
+    if not card.timeline:
+        return None
+    return monitor_tables(card, card.timeline, card.monitoring_plan, has_target=True)
 
 
 def plan_table(card: Card, plan: MonitoringPlan) -> pd.DataFrame:
@@ -41,26 +88,26 @@ def plan_table(card: Card, plan: MonitoringPlan) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["item", "value"], dtype=object)
 
 
-def psi_table(card: Card, observed: Observed, plan: MonitoringPlan) -> pd.DataFrame:
+def _psi_table(card: Card, periods: Periods, plan: MonitoringPlan) -> pd.DataFrame:
     equation, train = card.equation, card.samples.train
     baseline = diagnostics.band_weights(card, TRAIN)
     points = [np.take(equation.points_raw(t), Watched.of(t.variable).homes) for t in equation.terms]
     rows = []
-    for part in observed.slices:
+    for part in periods:
         shift = population_shift(
             np.column_stack([baseline, part.bands]),
             (train, part.size),
             alpha=plan.psi_adjusted_alpha,
             thresholds=plan.score_thresholds,
         )
-        total = sum(cells @ values for cells, values in zip(part.cells, points, strict=True))
+        total = sum(np.dot(cells, values) for cells, values in zip(part.cells, points, strict=True))
         mean = equation.base_points_raw + float(ratio(total, part.size.weight.n))
         verdicts = _verdicts(shift, part, "psi")
         rows.append(part.keys | {"n": part.size.weight.n, "mean_score": mean} | verdicts)
     return _table(rows, "psi", "critical")
 
 
-def csi_table(card: Card, observed: Observed, plan: MonitoringPlan) -> pd.DataFrame:
+def _csi_table(card: Card, periods: Periods, plan: MonitoringPlan) -> pd.DataFrame:
     train = card.samples.train
     subjects = [
         (
@@ -72,9 +119,9 @@ def csi_table(card: Card, observed: Observed, plan: MonitoringPlan) -> pd.DataFr
         for t in card.equation.terms
     ]
     rows = []
-    for part in observed.slices:
+    for part in periods:
         for (variable, watched, baseline, points), cells in zip(subjects, part.cells, strict=True):
-            weights = pooled(cells, watched.homes, len(baseline))
+            weights = pooled(np.array(cells), watched.homes, len(baseline))
             shift = population_shift(
                 np.column_stack([baseline, weights]),
                 (train, part.size),
@@ -82,7 +129,7 @@ def csi_table(card: Card, observed: Observed, plan: MonitoringPlan) -> pd.DataFr
                 thresholds=plan.variable_thresholds,
             )
             n = part.size.weight.n
-            missing = float(cells[list(watched.missing)].sum())
+            missing = sum(cells[cell] for cell in watched.missing)
             missing_train = math.nan if variable.missing is None else variable.missing
             missing_psi, missing_critical = missing_shift(
                 (missing_train, missing), (train, part.size), alpha=plan.psi_adjusted_alpha
@@ -103,33 +150,34 @@ def csi_table(card: Card, observed: Observed, plan: MonitoringPlan) -> pd.DataFr
     return _table(rows, "csi", "critical")
 
 
-def outcome_tables(
-    card: Card, observed: Observed, plan: MonitoringPlan
+def _outcome_tables(
+    card: Card, periods: Periods, plan: MonitoringPlan
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Performance by vintage, and observed against promised odds by band."""
-    line, vintages, bands = card.equation.line, [], []
-    for part in observed.slices:
-        cells, size = part.outcomes, part.outcomes.size
+    vintages, bands = [], []
+    for part in periods:
+        size = part.outcomes.size
         row = {"n": size.weight.n, "events": size.weight.events}
         row |= dict.fromkeys(["event_rate", "mean_score"], math.nan)
         figures = dict.fromkeys(["expected_rate", "implied_pdo"], math.nan)
         status, measured = _unjudged(part, plan), Discrimination()
         if status is None:
-            measured = cells.discrimination(card.config, higher_is_event=line.event_logit[1] > 0)
+            measured = part.outcomes.discrimination
             status = _status(card, part, measured, plan)
-            scores = BandedScores.from_cells(card, cells, part.outcome_bands)
-            weights = scores.cells.sum(axis=1)
+            scores = BandedScores.of_period(card, part.outcomes)
+            weights, expected = scores.cells.sum(axis=1), np.array(part.outcomes.mean_prob)
             row["event_rate"] = size.weight.events / size.weight.n
             row["mean_score"] = float(np.average(scores.mean, weights=weights))
-            figures["expected_rate"] = float(np.average(expit(scores.logit), weights=weights))
+            figures["expected_rate"] = float(np.average(expected, weights=weights))
             figures["implied_pdo"] = diagnostics.implied_pdo(scores)
-            bands.append(pd.DataFrame(part.keys | _odds(scores, figures["implied_pdo"])))
+            odds = _odds(scores, scores.band_mean(expected), figures["implied_pdo"])
+            bands.append(pd.DataFrame(part.keys | odds))
         without = {"n_without_outcome": max(0.0, part.size.weight.n - size.weight.n)}
         vintages.append(
             part.keys | row | with_gini(measured) | {"status": status} | figures | without
         )
     vintage = _table(vintages, *with_gini(Discrimination()))
-    empty = pd.DataFrame(columns=[*observed.slices[0].keys, *CALIBRATION_COLUMNS])
+    empty = pd.DataFrame(columns=[*periods[0].keys, *CALIBRATION_COLUMNS])
     calibration = pd.concat(bands, ignore_index=True) if bands else empty
     return (
         whole_if_possible(vintage, "events", "n_without_outcome"),
@@ -137,26 +185,12 @@ def outcome_tables(
     )
 
 
-def alert_table(
-    card: Card,
-    observed: Observed,
-    plan: MonitoringPlan,
-    psi: pd.DataFrame,
-    csi: pd.DataFrame,
-    vintage: pd.DataFrame | None,
-) -> pd.DataFrame:
+def _alert_table(periods: Periods, found: list[tuple[Any, ...]]) -> pd.DataFrame:
     """One row an alert, by period."""
-    keys = list(observed.slices[0].keys)
-    # A segment holds one value of the column that defines it, which is no drift.
-    defining = [v.name for v in card.equation.variables if v.column == observed.roles.segment_col]
-    found = [
-        *_score_alerts(psi, plan),
-        *_variable_alerts(csi[~csi.variable.isin(defining)], plan),
-        *(() if vintage is None else _vintage_alerts(card, vintage, plan)),
-    ]
+    keys = list(periods[0].keys)
     rows = [(*(getattr(row, key) for key in keys), *alert) for row, *alert in found]
     table = pd.DataFrame(rows, columns=[*keys, "kind", "variable", "value", "threshold", "detail"])
-    order = {period: i for i, period in enumerate(psi.period.unique())}
+    order = {period: i for i, period in enumerate(part.keys["period"] for part in periods)}
     return table.astype({"value": float, "threshold": float}).sort_values(
         "period", key=lambda periods: periods.map(order), kind="stable", ignore_index=True
     )
@@ -206,20 +240,19 @@ def _vintage_alerts(
 
 def _own_auc(card: Card) -> tuple[float, float]:
     """The card's own AUC, and the lower end of its interval."""
-    train, holdout = card.discrimination
-    own = train if holdout.auc is None else holdout
+    own = card.discrimination[card.samples.judged[1]]
     assert own.auc is not None
     return own.auc, own.auc_lo or own.auc
 
 
-def _unjudged(part: Slice, plan: MonitoringPlan) -> str | None:
+def _unjudged(part: PeriodCounts, plan: MonitoringPlan) -> str | None:
     known = part.outcomes.size.rows.n
     if not part.size.rows.n:
         return NO_DATA
     return "immature" if not known or known < plan.min_outcome_share * part.size.rows.n else None
 
 
-def _status(card: Card, part: Slice, measured: Discrimination, plan: MonitoringPlan) -> str:
+def _status(card: Card, part: PeriodCounts, measured: Discrimination, plan: MonitoringPlan) -> str:
     events = part.outcomes.size.effective_by_class.events
     if measured.auc is None or round(events, 6) < plan.min_events_per_period:
         return "insufficient"
@@ -228,9 +261,8 @@ def _status(card: Card, part: Slice, measured: Discrimination, plan: MonitoringP
     return "degraded" if is_material and (measured.auc_hi or measured.auc) < lowest else "ok"
 
 
-def _odds(scores: BandedScores, implied_pdo: float) -> Row:
+def _odds(scores: BandedScores, expected: Floats, implied_pdo: float) -> Row:
     gains = diagnostics.gains(scores)
-    expected = scores.band_mean(expit(scores.logit))
     values = (
         *(gains[name] for name in ("id", "band", "n", "events", "mean_score")),
         expected,
@@ -243,7 +275,7 @@ def _odds(scores: BandedScores, implied_pdo: float) -> Row:
     return dict(zip(CALIBRATION_COLUMNS, values, strict=True))
 
 
-def _verdicts(shift: Shift, part: Slice, name: str) -> Row:
+def _verdicts(shift: Shift, part: PeriodCounts, name: str) -> Row:
     figures = asdict(shift)
     if not part.size.rows.n:
         figures |= {"flag_fixed": NO_DATA, "flag_adjusted": NO_DATA}

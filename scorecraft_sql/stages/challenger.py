@@ -48,7 +48,7 @@ def challenge(
     line, notes = cells[0].aligned(config.scale, config.align_method, config.align_bands, HALF_ROW)
     train, holdout = (c.discrimination(config, higher_is_event=True) for c in cells)
 
-    judged = max(samples.filled.values())
+    _, judged = samples.judged
     cuts = {
         name: past_the_tie(ranked[judged].weighted().quantiles(np.array(APPROVAL_RATES))).tolist()
         for name, ranked in {"link": champion, "boosted": cells}.items()

@@ -7,7 +7,7 @@ from typing import Any
 
 from scorecraft_sql.model.errors import ConfigError, listing
 from scorecraft_sql.model.grouping import Grouping
-from scorecraft_sql.model.ledger import Decision
+from scorecraft_sql.model.ledger import Decision, accepting_decision
 from scorecraft_sql.stages.binning import Binner
 from scorecraft_sql.stages.consensus import Shortlist
 from scorecraft_sql.stages.pool import Candidate, gated
@@ -71,7 +71,7 @@ class Bench:
                 "Merge it, or open the lab with a laplace above 0."
             )
         rows = []
-        if earlier := accepting_decision(self.shortlist, name):
+        if earlier := accepting_decision(self.shortlist.edits.decisions, name):
             superseded = {"proposal_id": earlier.proposal_id, "instruction": earlier.instruction}
             why = f"superseded by {draft.id}"
             rows.append({"variable": name, "action": "supersede", "reason": why, **superseded})
@@ -167,14 +167,6 @@ class Bench:
         )
         edits = replace(edits, decisions=(*edits.decisions, *added), **changes)
         return replace(self, shortlist=replace(self.shortlist, edits=edits))
-
-
-def accepting_decision(shortlist: Shortlist, name: str) -> Decision | None:
-    """The decision behind a variable's manual bins, if it has any."""
-    if name not in shortlist.edits.rebinned:
-        return None
-    rows = shortlist.edits.decisions
-    return [row for row in rows if row.variable == name and row.action == "accept"][-1]
 
 
 def checked_reason(reason: object) -> str:

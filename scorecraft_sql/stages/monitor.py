@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -10,12 +10,13 @@ import ibis
 import ibis.expr.types as ir
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from scorecraft_sql.aggregates import monitoring as queries
 from scorecraft_sql.aggregates.census import census
 from scorecraft_sql.aggregates.columns import feature_value, kind_of, marker_value, period_of
 from scorecraft_sql.aggregates.idioms import Idioms
-from scorecraft_sql.aggregates.rows import is_level
+from scorecraft_sql.aggregates.rows import dated_holdout, is_level, rounded_weight
 from scorecraft_sql.aggregates.scoring import input_value
 from scorecraft_sql.model.bins import MISSING_LABEL, Count
 from scorecraft_sql.model.card import LINK_DECIMALS, Card
@@ -23,14 +24,16 @@ from scorecraft_sql.model.errors import ColumnError, DataError, listing
 from scorecraft_sql.model.labels import level_label, number_text
 from scorecraft_sql.model.periods import period_label, with_gaps_filled
 from scorecraft_sql.model.split import EXACT_ROWS, Outcome, SampleSize
+from scorecraft_sql.model.timeline import Outcomes, PeriodCounts
 from scorecraft_sql.model.watched import watched_equation
 from scorecraft_sql.stages.census import MOST_GROUPS, check_dates, check_weights, match_role_columns
 from scorecraft_sql.stages.scores import as_score_cells
-from scorecraft_sql.stats.arrays import Floats, pooled
-from scorecraft_sql.stats.scores import ScoreCells
+from scorecraft_sql.stages.split import Split
+from scorecraft_sql.stats.arrays import Floats, pooled, ratio, steady, steady_digits
 from scorecraft_sql.warehouse.session import MOST_ROWS, Session
 
 ONE_PERIOD, NO_DATE = "all", "no date"
+_KEYS: tuple[str, ...] = ("period", "segment")
 FEWEST_SLOTS, MOST_SLOTS = 10, 500
 GRID_CELLS = 2**14
 """On a large table, links are rounded to this many steps across the card's range."""
@@ -47,33 +50,26 @@ class Roles:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Slice:
-    """The counts of one period of one segment."""
-
-    keys: dict[str, str]
-    """Its `period`, and its `segment` if there are any."""
-    size: SampleSize
-    """Of all its rows, not split by class."""
-    cells: list[Floats]
-    """For each variable, the weight in each of its watched cells."""
-    bands: Floats
-    """The weight in each band, by ascending link."""
-    outcomes: ScoreCells
-    """The links of the rows that have an outcome."""
-    outcome_bands: np.ndarray
-
-
-@dataclass(frozen=True, kw_only=True)
 class Observed:
     roles: Roles
-    slices: list[Slice]
+    periods: list[PeriodCounts]
     notes: list[str]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Extent:
+    """What must be known of the rows before they are counted."""
+
+    rows: int
+    groups: int
+    """Periods times segments."""
+    example_date: str
+
+
 def observe(session: Session, card: Card, table: ir.Table, **named: str | None) -> Observed:
-    idioms, equation = session.idioms, watched_equation(card.equation)
+    idioms = session.idioms
     roles, notes = _checked_roles(card, table, named)
-    for variable in equation.variables:
+    for variable in card.equation.variables:
         input_value(table, variable, idioms)
 
     groups = session.fetch("monitor", census(table, idioms, **vars(roles)), MOST_GROUPS)
@@ -83,26 +79,64 @@ def observe(session: Session, card: Card, table: ir.Table, **named: str | None) 
     if roles.weight_col:
         check_weights(groups, roles.weight_col)
         table = table.filter(idioms.number(table[roles.weight_col]) > 0)
-    marks = _marks(table, roles, event, idioms)
-    keys: list[str] = [name for name in ("period", "segment") if name in marks]
-    resolution = _resolution(card, groups, keys, has_outcomes=bool(roles.target))
-    counts = queries.monitoring_counts(table, equation, card.link_breaks, marks, resolution, idioms)
-    frame = session.fetch("monitor", counts)
+    extent = Extent(
+        rows=int(groups.n_rows.sum()),
+        groups=max(1, math.prod(groups[k].nunique(dropna=False) for k in _KEYS if k in groups)),
+        example_date=str(groups.first_date.dropna().iloc[0])
+        if roles.date_col and len(groups)
+        else "",
+    )
+    if extent.groups > _most_groups(card) or len(groups) == MOST_GROUPS:
+        raise DataError(
+            f"Periods times segments come to {extent.groups:,} or more, and this card allows "
+            f"{_most_groups(card):,}. Monitor fewer periods at once, or use a coarser segment."
+        )
+    periods = _count(session, "monitor", card, table, _marks(table, roles, event, idioms), extent)
+    return Observed(roles=roles, periods=periods, notes=notes)
 
-    example = str(groups.first_date.dropna().iloc[0]) if roles.date_col and len(groups) else ""
-    labels = _labels(frame, keys, example)
+
+def holdout_periods(session: Session, card: Card, split: Split) -> tuple[PeriodCounts, ...]:
+    """The hold-out by period, for the card to keep. It reads the hold-out's rows only."""
+    rule, idioms = split.samples.rule, session.idioms
+    table = dated_holdout(split.table, rule, idioms)
+    if table is None or not 0 < split.holdout_periods <= _most_groups(card):
+        return ()
+    roles = Roles(date_col=rule.date_col, target=rule.target, weight_col=rule.weight_col)
+    rows = int(split.samples.holdout.rows.n)
+    extent = Extent(rows=rows, groups=split.holdout_periods, example_date=split.example_date)
+    marks = _marks(table, roles, rule.event_level, idioms)
+    if "weight" in marks:
+        marks["weight"] = rounded_weight(table, rule, idioms)
+    periods = _count(session, "timeline", card, table, marks, extent)
+    return tuple(period for period in periods if period.size.rows.n)
+
+
+def _count(
+    session: Session,
+    stage: str,
+    card: Card,
+    table: ir.Table,
+    marks: Mapping[str, ir.Value],
+    extent: Extent,
+) -> list[PeriodCounts]:
+    equation, keys = watched_equation(card.equation), [key for key in _KEYS if key in marks]
+    resolution = _resolution(card, extent, has_outcomes="state" in marks)
+    counts = queries.monitoring_counts(
+        table, equation, card.link_breaks, marks, resolution, session.idioms
+    )
+    frame = session.fetch(stage, counts)
+    labels = _labels(frame, keys, extent.example_date)
     positions = labels.groupby(list(labels)).indices
     widths = [len(variable.bins) + 1 for variable in equation.variables]
-    slices = [
-        _slice(
+    return [
+        _period_counts(
+            card,
             dict(zip(labels, names, strict=True)),
             frame.iloc[positions.get(names if len(names) > 1 else names[0], [])],
             widths,
-            len(card.link_breaks) + 1,
         )
-        for names in _every_slice(frame, keys, example)
+        for names in _every_slice(frame, keys, extent.example_date)
     ]
-    return Observed(roles=roles, slices=slices, notes=notes)
 
 
 def _checked_roles(
@@ -171,26 +205,26 @@ def _marks(
     return marks
 
 
-def _resolution(
-    card: Card, groups: pd.DataFrame, keys: list[str], *, has_outcomes: bool
-) -> queries.Resolution:
-    slices = max(1, math.prod(groups[key].nunique(dropna=False) for key in keys))
-    fixed = sum(len(v.bins) + 3 for v in card.equation.variables) + len(card.link_breaks) + 2
-    slots = min(MOST_SLOTS, (MOST_ROWS // slices - fixed) // 2)
-    if slots < FEWEST_SLOTS or len(groups) == MOST_GROUPS:
-        most = min(MOST_ROWS // (fixed + 2 * FEWEST_SLOTS), MOST_GROUPS // 6)
-        raise DataError(
-            f"Periods times segments come to {slices:,} or more, and this card allows {most:,}. "
-            "Monitor fewer periods at once, or use a coarser segment."
-        )
+def _rows_besides_slots(card: Card) -> int:
+    return sum(len(v.bins) + 3 for v in card.equation.variables) + len(card.link_breaks) + 2
+
+
+def _most_groups(card: Card) -> int:
+    return min(MOST_ROWS // (_rows_besides_slots(card) + 2 * FEWEST_SLOTS), MOST_GROUPS // 6)
+
+
+def _resolution(card: Card, extent: Extent, *, has_outcomes: bool) -> queries.Resolution:
+    slots = min(MOST_SLOTS, (MOST_ROWS // extent.groups - _rows_besides_slots(card)) // 2)
     lowest, highest = card.equation.link_range
     train = card.link_histograms[0]
     step = 10.0**-LINK_DECIMALS
     if not has_outcomes:
         step = 4 * (highest - lowest + 2)
-    elif groups.n_rows.sum() > EXACT_ROWS and train.low != train.high:
+    elif extent.rows > EXACT_ROWS and train.low != train.high:
         step = (highest - lowest) / GRID_CELLS
-    return queries.Resolution(link_step=step, slots=slots, most_packed=PACKED_CELLS // slices + 1)
+    return queries.Resolution(
+        link_step=step, slots=slots, most_packed=PACKED_CELLS // extent.groups + 1
+    )
 
 
 def _label(key: str, value: Any, example: str) -> str:
@@ -217,20 +251,41 @@ def _every_slice(frame: pd.DataFrame, keys: list[str], example: str) -> list[tup
     return list(product(*labels.values()))
 
 
-def _slice(keys: dict[str, str], part: pd.DataFrame, widths: list[int], bands: int) -> Slice:
+def _period_counts(
+    card: Card, keys: dict[str, str], part: pd.DataFrame, widths: list[int]
+) -> PeriodCounts:
     variable, band = part.variable.to_numpy(int), part.band.to_numpy(int)
-    weight = part.weight.to_numpy(float)
-    scores = part[variable == queries.SCORE]
-    known = scores[scores.known_rows > 0].sort_values(["low", "band"])
-    return Slice(
+    weight, scores = part.weight.to_numpy(float), part[variable == queries.SCORE]
+    cells = [pooled(weight[variable == i], band[variable == i], n) for i, n in enumerate(widths)]
+    bands = pooled(scores.weight.to_numpy(float), scores.band, len(card.link_breaks) + 1)
+    return PeriodCounts(
         keys=keys,
         size=SampleSize(
             rows=Count(float(scores["size"].sum())),
             weight=Count(float(scores.weight.sum())),
-            squared_weight=Count(float(scores.squares.sum())),
+            squared_weight=Count(steady_digits(scores.squares.sum())),
         ),
-        cells=[pooled(weight[variable == i], band[variable == i], n) for i, n in enumerate(widths)],
-        bands=pooled(scores.weight.to_numpy(float), scores.band, bands),
-        outcomes=as_score_cells(known.assign(size=known.known_rows)),
-        outcome_bands=known.band.to_numpy(int),
+        cells=tuple(tuple(sizes.tolist()) for sizes in cells),
+        bands=tuple(bands.tolist()),
+        outcomes=_outcomes(card, scores[scores.known_rows > 0].sort_values(["low", "band"])),
+    )
+
+
+def _outcomes(card: Card, known: pd.DataFrame) -> Outcomes:
+    cells, bands = as_score_cells(known.assign(size=known.known_rows)), len(card.link_breaks) + 1
+    intercept, slope = card.equation.line.event_logit
+    sizes, counts = cells.counts.sum(axis=1), pooled(cells.counts, known.band, bands)
+
+    def band_means(sums: Floats) -> tuple[float, ...]:
+        means = ratio(pooled(sums, known.band, bands), counts.sum(axis=1))
+        return tuple(steady(np.nan_to_num(means), 9).tolist())
+
+    return Outcomes(
+        size=replace(
+            cells.size, squared_weight=Count(*map(steady_digits, cells.size.squared_weight))
+        ),
+        discrimination=cells.discrimination(card.config, higher_is_event=slope > 0),
+        bands=tuple(Count(*band) for band in counts.tolist()),
+        mean_link=band_means(cells.total),
+        mean_prob=band_means(sizes * expit(intercept + slope * cells.total / sizes)),
     )

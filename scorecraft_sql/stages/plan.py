@@ -49,6 +49,7 @@ def planned_steps(session: Session, table: ir.Table, roles: Roles, config: Confi
         Step("select", "voters", "sample of bin numbers", int(bool(config.tree_voters)), always),
         Step("scorecard", "fit", "Newton steps", NEWTON_PASSES, "usually"),
         Step("scorecard", "validation", "ranked scores, and histograms", 2, always),
+        Step("scorecard", "timeline", "the hold-out by period", int(bool(roles.date_col)), always),
         Step(
             "scorecard", "challenger", "sample, scores, swaps", 3 * bool(config.challenger), always
         ),

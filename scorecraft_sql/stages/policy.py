@@ -131,7 +131,6 @@ def choose_strategy(
             "single_crossing": rules.changes_sign_once(log_odds),
         },
         policy=Policy(
-            fingerprint=card.equation.fingerprint,
             on=on,
             edges=tuple(edges),
             closed_right=True,

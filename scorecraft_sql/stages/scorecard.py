@@ -21,6 +21,7 @@ from scorecraft_sql.stages.consensus import Shortlist
 from scorecraft_sql.stages.correlations import correlate
 from scorecraft_sql.stages.funnel import funnel_exits
 from scorecraft_sql.stages.logistic import regress
+from scorecraft_sql.stages.monitor import holdout_periods
 from scorecraft_sql.stages.pool import candidate_for, given_bin_notes
 from scorecraft_sql.stages.scores import histograms, score_cells
 from scorecraft_sql.stages.survey import SAMPLE_ROWS_A_CLASS, survey
@@ -105,7 +106,7 @@ def fit_card(
         decisions=shortlist.edits.decisions,
         challenger=challenger,
     )
-    return card, booster
+    return replace(card, timeline=holdout_periods(session, card, split)), booster
 
 
 def _monitoring_plan(samples: Samples, config: Config) -> MonitoringPlan:
@@ -149,6 +150,11 @@ def _chosen_variables(
         f"({exits[name].reason})."
         for name in names
         if name not in shortlist.selected
+    ]
+    notes += [
+        f"{name!r} was forced in: {exits[name].reason.removeprefix('FORCED: ')}."
+        for name in names
+        if name in shortlist.selected and name not in shortlist.consensus
     ]
     notes += [note for candidate in late.values() for note in given_bin_notes(candidate)]
     return [(pool.candidates | late)[name].variable for name in names], notes

@@ -17,6 +17,8 @@ from scorecraft_sql.stages.consensus import Shortlist
 from scorecraft_sql.warehouse.connection import engine_of
 from scorecraft_sql.warehouse.snapshots import pinned
 
+_UNBOUND = "selected_from"
+
 
 @dataclass(frozen=True)
 class SavedSelection:
@@ -38,8 +40,7 @@ def selection_from_body(body: dict[str, Any], name: str) -> SavedSelection:
 
 
 def with_table(shortlist: Shortlist, table: ir.Table) -> Shortlist:
-    triage = shortlist.pool.triage
-    split, found = triage.split, table.schema()
+    split, found = shortlist.pool.triage.split, table.schema()
     for name, dtype in split.table.schema().items():
         if name not in found or kind_of(found[name]) != kind_of(dtype):
             now = f"is {found[name]}" if name in found else "is absent"
@@ -50,8 +51,17 @@ def with_table(shortlist: Shortlist, table: ir.Table) -> Shortlist:
             f"The random split was made on {split.source.dialect}, and {dialect} would hold out "
             "other rows. Pass the table on the same engine."
         )
-    split = replace(split, table=pinned(table)[0])
-    return replace(shortlist, pool=replace(shortlist.pool, triage=replace(triage, split=split)))
+    return _on(shortlist, pinned(table)[0])
+
+
+def without_table(shortlist: Shortlist) -> Shortlist:
+    return _on(shortlist, ibis.table(shortlist.pool.triage.split.table.schema(), name=_UNBOUND))
+
+
+def _on(shortlist: Shortlist, table: ir.Table) -> Shortlist:
+    triage = shortlist.pool.triage
+    triage = replace(triage, split=replace(triage.split, table=table))
+    return replace(shortlist, pool=replace(shortlist.pool, triage=triage))
 
 
 @cache
@@ -91,7 +101,7 @@ def _restored(value: Any) -> Any:
         case list():
             return list(map(_restored, value))
         case {"$table": columns}:
-            return ibis.table(dict(columns), name="selected_from")
+            return ibis.table(dict(columns), name=_UNBOUND)
         case {"$array": values, "shape": shape, "type": kind}:
             return np.array(_restored(values), bool if kind == "b" else float).reshape(shape)
         case {"$pairs": pairs}:

@@ -33,6 +33,9 @@ class Split:
     dropped: tuple[str, ...]
     """Columns that never compete: `drop`, and those with a role other than the target."""
     notes: tuple[str, ...]
+    holdout_periods: int = 0
+    example_date: str = ""
+    """As the table spells its dates."""
 
     def rows(self, session: Session, features: Sequence[str]) -> ir.Table:
         return fitting_rows(self.table, self.samples.rule, features, session.idioms)
@@ -97,6 +100,10 @@ def split_table(
         candidates=tuple(c for c in table.columns if c not in dropped and c != roles.target),
         dropped=tuple(c for c in table.columns if c in dropped),
         notes=tuple(_notes(samples)),
+        holdout_periods=census.groups.period.where(_held_out(census.groups, rule)).nunique()
+        if roles.date_col
+        else 0,
+        example_date=str(census.groups.first_date.min()) if roles.date_col else "",
     )
 
 
@@ -139,10 +146,10 @@ def _sizes(session: Session, table: ir.Table, rule: SplitRule, census: Census) -
     ]
 
 
-def _held_out(groups: pd.DataFrame, rule: SplitRule) -> pd.Series | bool:
+def _held_out(groups: pd.DataFrame, rule: SplitRule) -> pd.Series:
     if rule.method == "out-of-time":
         return groups.period >= rule.first_holdout_period
-    return groups.marker if rule.split_col else False
+    return groups.marker.astype(bool) if rule.split_col else pd.Series(False, groups.index)
 
 
 def _notes(samples: Samples) -> list[str]:

@@ -10,9 +10,9 @@ from scipy.special import expit
 from scorecraft_sql.model.card import Card
 from scorecraft_sql.model.labels import band_labels
 from scorecraft_sql.model.split import SampleSize
+from scorecraft_sql.model.timeline import Outcomes
 from scorecraft_sql.stats.alignment import oriented_log_odds, weighted_line
 from scorecraft_sql.stats.arrays import Counts, Floats, event_rates, pooled, ratio
-from scorecraft_sql.stats.scores import ScoreCells
 from scorecraft_sql.stats.woe import woe
 
 Columns = dict[str, Any]
@@ -44,10 +44,10 @@ class BandedScores:
         return cls._on_scale(card, links, band, counts, card.samples.sizes[sample])
 
     @classmethod
-    def from_cells(cls, card: Card, cells: ScoreCells, band: np.ndarray) -> "BandedScores":
-        """From the links of other rows. `band` counts from the lowest link."""
-        links = np.array([cells.low, cells.high, cells.total / cells.counts.sum(axis=1)])
-        return cls._on_scale(card, links, band, cells.counts, cells.size)
+    def of_period(cls, card: Card, outcomes: Outcomes) -> "BandedScores":
+        """With one cell a band."""
+        links, bands = np.array([outcomes.mean_link] * 3), np.arange(len(outcomes.bands))
+        return cls._on_scale(card, links, bands, np.array(outcomes.bands), outcomes.size)
 
     @classmethod
     def _on_scale(
@@ -147,11 +147,19 @@ def implied_pdo(scores: BandedScores) -> float:
     return math.log(2) / fit.slope if fit.slope else math.nan
 
 
-def calibration(scores: BandedScores) -> tuple[Columns, dict[str, float]]:
-    """Observed against expected event rates: by band, and in summary."""
+def calibration_bands(scores: BandedScores) -> Columns:
+    expected, observed = scores.band_mean(expit(scores.logit)), event_rates(scores.counts)
+    return scores.heading() | {
+        "expected": expected,
+        "observed": observed,
+        "gap": observed - expected,
+    }
+
+
+def calibration(scores: BandedScores) -> dict[str, float]:
+    """Observed against expected event rates, in summary."""
     p, n = expit(scores.logit), scores.counts.sum(axis=1)
-    expected, observed = scores.band_mean(p), event_rates(scores.counts)
-    gaps = np.abs(observed - expected)[n > 0]
+    gaps = np.abs(calibration_bands(scores)["gap"])[n > 0]
     non_events, events = scores.cells.T
     intercept, slope = _recalibration(scores)
     summary = {
@@ -163,8 +171,7 @@ def calibration(scores: BandedScores) -> tuple[Columns, dict[str, float]]:
         "expected_rate": (events + non_events) @ p / n.sum(),
         "observed_rate": events.sum() / n.sum(),
     }
-    bands = scores.heading() | {"expected": expected, "observed": observed}
-    return bands | {"gap": observed - expected}, {k: float(v) for k, v in summary.items()}
+    return {name: float(value) for name, value in summary.items()}
 
 
 def rank_order(scores: BandedScores) -> Columns:

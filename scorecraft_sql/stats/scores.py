@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from scorecraft_sql.model.bins import Count
-from scorecraft_sql.model.card import LINK_DECIMALS, Discrimination
+from scorecraft_sql.model.card import LINK_DECIMALS
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.scale import AlignMethod, Line, Scale
 from scorecraft_sql.model.split import SampleSize
+from scorecraft_sql.model.timeline import Discrimination
 from scorecraft_sql.stats.alignment import direct_line, regression_line
 from scorecraft_sql.stats.arrays import Counts, Floats, pooled, ratio, steady
 from scorecraft_sql.stats.discrimination import bootstrap_intervals

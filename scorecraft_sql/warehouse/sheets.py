@@ -22,7 +22,7 @@ def read_sheet(path: str | PathLike[str], sheet: str, header: Sequence[str]) -> 
     try:
         if str(path).lower().endswith(".xlsx"):
             with pd.ExcelFile(io.BytesIO(content), engine="openpyxl") as book:
-                name = sheet if sheet in book.sheet_names else 0
+                name = next((name for name in book.sheet_names if name.endswith(sheet)), 0)
                 cells = book.parse(name, header=None, dtype=str, na_filter=False)
             readings = [cells.to_numpy().tolist()]
         else:

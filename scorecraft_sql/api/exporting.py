@@ -1,0 +1,157 @@
+"""Deliverables: all that a model committee needs, from one call."""
+
+import re
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from scorecraft_sql.api.card import Scorecard
+from scorecraft_sql.api.lab import Lab, coarse_classing
+from scorecraft_sql.api.monitoring import Monitoring
+from scorecraft_sql.api.portfolio import Runs
+from scorecraft_sql.api.result import Result, result_of, warn
+from scorecraft_sql.api.reviewing import dossier_of
+from scorecraft_sql.api.selection import Selection
+from scorecraft_sql.model.card_file import card_to_json
+from scorecraft_sql.model.errors import ConfigError, DialectError, listing
+from scorecraft_sql.model.names import NamePool
+from scorecraft_sql.report import sheets, summaries
+from scorecraft_sql.report.page import Page
+from scorecraft_sql.report.workbook import verified_workbook
+from scorecraft_sql.warehouse.placing import put_in_new_folder, put_in_place
+
+Contents = dict[str, str | bytes]
+LONGEST_STEM = 80
+
+
+class Export(Result):
+    directory: Path
+    files: list[Path]
+    notes: list[str]
+
+    def _page(self) -> Page:
+        names = [str(file.relative_to(self.directory)) for file in self.files]
+        return Page(f"{len(names)} files in {self.directory}", names, self.notes)
+
+
+def export(
+    obj: Scorecard | Selection | Lab | Monitoring | Runs,
+    directory: str | PathLike[str],
+    stamp: bool = True,
+    *,
+    table: str | None = None,
+    dialect: str | None = None,
+    keep_columns: Sequence[str] | None = None,
+    **review: Any,
+) -> Export:
+    """Write a result's workbooks, SQL and reports: all of them, or none. It runs no query.
+
+    `stamp` puts them in a new folder named for the time. The SQL is for the fitted table and
+    dialect unless you name others. A card also takes `revenue_good` and `loss_bad`; the results
+    `cutoff`, `strategy`, `reject` and `monitor`; `reasons` for its SQL; and, if it was loaded, its
+    `selection`.
+    """
+    script = {"table": table, "dialect": dialect, "keep_columns": keep_columns}
+    notes: list[str] = []
+    if isinstance(obj, Scorecard):
+        contents = _card_files(obj, script, notes, **review)
+    elif review:
+        raise ConfigError(f"{listing(review)} applies only to a scorecard. Leave it out.")
+    elif isinstance(obj, Runs):
+        folders = NamePool()
+        contents = {
+            f"{stem}/{name}": content
+            for target, selection in obj.items()
+            if not selection.error and (stem := folders.claim(file_stem(target)))
+            for name, content in _selection_files(selection, script).items()
+        }
+        notes += [f"{target} failed, so it has no files." for target in obj.errors]
+    elif isinstance(obj, Lab):
+        contents = _classing_files(obj)
+    elif isinstance(obj, Monitoring):
+        stem = file_stem(obj._tables.card.samples.rule.target)
+        contents = {
+            f"monitoring_{stem}.html": obj.report(),
+            f"monitoring_{stem}.xlsx": verified_workbook(sheets.monitoring_sheets(obj._tables)),
+        }
+    else:
+        contents = _selection_files(result_of("scorecard or scr.select", Selection, obj), script)
+    folder = Path(directory).expanduser()
+    if stamp:
+        folder = put_in_new_folder(folder, contents)
+    else:
+        put_in_place(folder, contents)
+    warn(notes)
+    return Export(directory=folder, files=[folder / name for name in contents], notes=notes)
+
+
+def file_stem(target: str) -> str:
+    stem = re.sub(r"[^a-z0-9_.-]+|\.{2,}", "_", target.lower())[:LONGEST_STEM]
+    return stem if stem.strip(".") else "_"
+
+
+def _selection_files(selection: Selection, script: dict[str, Any]) -> Contents:
+    shortlist = selection._shortlist
+    stem = file_stem(shortlist.pool.triage.split.samples.rule.target)
+    return {
+        f"selection_{stem}.xlsx": verified_workbook(sheets.selection_sheets(shortlist)),
+        f"sql_woe_{stem}.sql": selection.sql(**script),
+        f"summary_{stem}.md": summaries.selection_summary(shortlist, selection.notes).markdown(),
+    }
+
+
+def _classing_files(lab: Lab) -> Contents:
+    stem = file_stem(lab._bench.shortlist.pool.triage.split.samples.rule.target)
+    return {f"classing_{stem}.xlsx": verified_workbook(sheets.classing_sheets(lab._bench))}
+
+
+def _card_files(
+    card: Scorecard,
+    script: dict[str, Any],
+    notes: list[str],
+    *,
+    selection: Selection | None = None,
+    reasons: int | None = None,
+    **review: Any,
+) -> Contents:
+    from scorecraft_sql.report.html import card_report
+
+    dossier, stem = dossier_of(card, **review), file_stem(card._card.samples.rule.target)
+    extras: dict[str, Any] = {"strategy": review.get("strategy")}
+    if reasons:
+        extras["reasons"] = reasons
+    contents: Contents = {
+        f"report_{stem}.html": card_report(dossier),
+        f"summary_{stem}.md": summaries.card_summary(dossier).markdown(),
+        f"scorecard_{stem}.xlsx": verified_workbook(sheets.scorecard_sheets(dossier)),
+        f"validation_{stem}.xlsx": verified_workbook(sheets.validation_sheets(dossier)),
+        f"strategy_{stem}.xlsx": verified_workbook(sheets.strategy_sheets(dossier)),
+        f"sql_score_{stem}.sql": card.sql(**script, **extras),
+        f"sql_woe_{stem}.sql": card.sql(**script, what="woe"),
+        f"sql_check_{stem}.sql": card.check_sql(script["dialect"], **extras),
+        f"card_{stem}.json": card_to_json(card._card),
+    }
+    try:
+        contents[f"card_{stem}.pmml"] = card.pmml()
+    except DialectError as error:
+        notes.append(f"There is no PMML file. {error}")
+    if origin := _selection_of(card, selection):
+        workbook = verified_workbook(sheets.selection_sheets(origin._shortlist))
+        contents[f"selection_{stem}.xlsx"] = workbook
+        contents |= _classing_files(coarse_classing(origin))
+    return contents
+
+
+def _selection_of(card: Scorecard, given: Selection | None) -> Selection | None:
+    if given is None:
+        return Selection(_shortlist=card._shortlist, _queries=()) if card._shortlist else None
+    shortlist, fitted = result_of("select", Selection, given)._shortlist, card._card
+    is_its_own = (
+        shortlist.pool.triage.split.samples == fitted.samples
+        and tuple(shortlist.consensus) == fitted.shortlist
+        and shortlist.edits.decisions == fitted.decisions
+    )
+    if not is_its_own:
+        raise ConfigError("That selection is not the one that the card was fitted from.")
+    return given
