@@ -24,9 +24,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_months(path := folder / "table.parquet", arguments.rows, arguments.seed)
-        config = scr.config(iv_min=0.001, target_min=25)
-        selection = scr.select(path, TARGET, config=config, drop=SPLIT, date_col=PERIOD)
-        card = scr.scorecard(selection)
+        selection = scr.select(path, TARGET, drop=SPLIT, date_col=PERIOD)
+        strongest = selection.funnel.nlargest(25, "total_iv").feature
+        card = scr.scorecard(selection, strongest)
         card.save(folder / "card.json")
         selection.save(folder / "selection.json")
         # Without the table, no query can run.

@@ -8,16 +8,15 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-import scorecraft_sql as scr
 from scorecraft_sql.cli.commands import main
-from scorecraft_sql.model.config import STAGES
 from tests.engines.engines import needs
+from tests.support.reference import pages
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 ON_ENGINES = {"databricks.md": ("spark", "spark"), "snowflake.md": ("snowflake", "connection")}
 """Pages that `tests/engines` runs: the engine, and the name under which the page expects it."""
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def run_examples(page, names):
@@ -54,14 +53,13 @@ def test_links_lead_somewhere():
             assert (page.parent / target).exists(), f"{page.name}: {target}"
 
 
-def key_tables():
-    sections = []
-    for stage, keys in scr.config_keys().groupby("stage"):
-        rows = [f"| `{k.key}` | `{k.default!r}` | {k.description} |" for k in keys.itertuples()]
-        heading = f"## Stage {stage}: {STAGES[stage]}\n\n| Key | Default | Meaning |\n|---|---|---|"
-        sections.append("\n".join([heading, *rows]))
-    return "\n\n".join(sections) + "\n"
+def test_generated_pages_are_up_to_date():
+    for path, text in pages().items():
+        assert path.read_text(encoding="utf-8") == text, "run: python -m tests.support.reference"
 
 
-def test_the_config_page_lists_every_key():
-    assert (ROOT / "docs/config.md").read_text(encoding="utf-8").endswith(key_tables())
+def test_no_example_is_of_a_kind_that_does_not_run():
+    """`.ci/run` installs the wheel and runs the README's test command; `text` is generated help."""
+    for page in PAGES:
+        kinds = set(re.findall(r"^```(\w+)", page.read_text(encoding="utf-8"), re.MULTILINE))
+        assert kinds <= {"python", "console", {"README.md": "sh", "api.md": "text"}.get(page.name)}

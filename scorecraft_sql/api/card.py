@@ -63,6 +63,7 @@ class Calibration(Result):
 
     @property
     def summary(self) -> dict[str, float]:
+        """The figures above, by name."""
         return {name: value for name, value in vars(self).items() if isinstance(value, float)}
 
     def _page(self) -> Page:
@@ -80,6 +81,7 @@ class Scorecard(QueriedResult):
 
     @property
     def features(self) -> list[str]:
+        """The variables, in the card's order."""
         return [variable.name for variable in self._card.equation.variables]
 
     @property
@@ -89,10 +91,12 @@ class Scorecard(QueriedResult):
 
     @property
     def base_points(self) -> float:
+        """What every row starts from, rounded as the points are."""
         return self._card.equation.base_points
 
     @property
     def base_points_raw(self) -> float:
+        """The same, unrounded."""
         return self._card.equation.base_points_raw
 
     @property
@@ -102,10 +106,12 @@ class Scorecard(QueriedResult):
 
     @property
     def sign_check(self) -> pd.DataFrame:
+        """Each variable offered to the fit, and whether its coefficient let it stay."""
         return pd.DataFrame(self._card.sign_check)
 
     @property
     def alignment(self) -> Alignment:
+        """The line from the link to the score, and the scale."""
         return Alignment.of(self._card.equation.line)
 
     @property
@@ -132,6 +138,7 @@ class Scorecard(QueriedResult):
 
     @property
     def stability(self) -> Stability:
+        """The score's PSI and each variable's CSI, from train to hold-out."""
         score = Psi.of(*tables.score_shift(self._card))
         return Stability(score=score, variables=tables.csi_table(self._card))
 
@@ -153,6 +160,7 @@ class Scorecard(QueriedResult):
 
     @property
     def model_card(self) -> Mapping[str, Any]:
+        """One dictionary of facts, for the model inventory."""
         return tables.model_card(self._card)
 
     @property
@@ -180,6 +188,7 @@ class Scorecard(QueriedResult):
 
     @property
     def config(self) -> Config:
+        """The settings that it was fitted with."""
         return self._card.config
 
     @property

@@ -94,6 +94,7 @@ class Selection(QueriedResult):
 
     @property
     def leakage(self) -> Leakage:
+        """The variables that look too good."""
         candidates, funnel = self._shortlist.pool.candidates, self.funnel
         shown = funnel[["feature", "total_iv", "iv_holdout", "exit_stage", "reason"]]
         found = {
@@ -111,14 +112,17 @@ class Selection(QueriedResult):
 
     @property
     def split(self) -> Split:
+        """The first stage's result."""
         return Split(_split=self._shortlist.pool.triage.split, _queries=self._queries)
 
     @property
     def triage(self) -> Triage:
+        """The second stage's result."""
         return Triage(_triage=self._shortlist.pool.triage, _queries=self._queries)
 
     @property
     def binning(self) -> Binning:
+        """The third stage's result."""
         return Binning(_pool=self._shortlist.pool, _queries=self._queries)
 
     @property
@@ -133,10 +137,12 @@ class Selection(QueriedResult):
 
     @property
     def consensus(self) -> pd.DataFrame:
+        """Each variable of the pool, with its rank, score and votes."""
         return tables.consensus_table(self._shortlist)
 
     @property
     def relaxation(self) -> str:
+        """What was relaxed to reach `target_min`, or `none`."""
         return "; ".join(self._shortlist.relaxation) or "none"
 
     @property
@@ -146,6 +152,7 @@ class Selection(QueriedResult):
 
     @property
     def config(self) -> Config:
+        """The settings that it was made with."""
         return self._shortlist.config
 
     @property

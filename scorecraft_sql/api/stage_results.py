@@ -20,6 +20,7 @@ class Split(QueriedResult):
 
     @property
     def method(self) -> str:
+        """`out-of-time`, `split column`, `stratified random` or `none`."""
         return self._split.samples.rule.method
 
     @property
@@ -29,6 +30,7 @@ class Split(QueriedResult):
 
     @property
     def event_level(self) -> str | float:
+        """The target's value that is the event."""
         return self._split.samples.rule.event_level
 
     @property
@@ -43,6 +45,7 @@ class Split(QueriedResult):
 
     @property
     def candidates(self) -> list[str]:
+        """The columns that compete."""
         return list(self._split.candidates)
 
     @property
@@ -69,6 +72,7 @@ class Triage(QueriedResult):
 
     @property
     def profile(self) -> pd.DataFrame:
+        """One row a column: missing and special values, quick IV and verdict."""
         return tables.profile_table(self._triage)
 
     @property
@@ -78,10 +82,12 @@ class Triage(QueriedResult):
 
     @property
     def keep(self) -> list[str]:
+        """The columns that go on to binning."""
         return self._triage.keep
 
     @property
     def derived(self) -> list[str]:
+        """The flags that were derived from imputed columns."""
         return [name for name, profile in self._triage.profiles.items() if profile.derived_from]
 
     def _page(self) -> Page:
@@ -102,22 +108,27 @@ class Binning(QueriedResult):
 
     @property
     def screen(self) -> pd.DataFrame:
+        """Each variable's figures on train, and its screening codes."""
         return tables.screen_table(self._pool)
 
     @property
     def holdout(self) -> pd.DataFrame:
+        """Each variable's figures on the hold-out, and its veto codes."""
         return tables.holdout_table(self._pool)
 
     @property
     def prune(self) -> pd.DataFrame:
+        """The variables that left as redundant."""
         return tables.prune_table(self._pool)
 
     @property
     def pool(self) -> list[str]:
+        """The variables that go on to the voters."""
         return list(self._pool.members)
 
     @property
     def derived_excluded(self) -> list[str]:
+        """Flags that passed, but may not enter a card."""
         return list(self._pool.derived_excluded)
 
     @property

@@ -32,13 +32,16 @@ def findings(card: Card, monitoring: MonitorTables | None) -> list[Finding]:
         detail = (
             f"{alerts or 'No'} alert{'s' * (alerts > 1)} in {periods} period{'s' * (periods > 1)}."
         )
+        if alerts:
+            last = monitoring.alerts.fillna({"variable": "the score"}).iloc[-1]
+            detail += f" The latest is in {last.period}, on {last.variable}. {last.detail}"
         found.append(Finding("Over time", not alerts, detail))
     return found
 
 
 def verdict(found: list[Finding]) -> str:
     if raised := [finding.topic.lower() for finding in found if not finding.passes]:
-        return f"{len(raised)} of {len(found)} checks need review: {', '.join(raised)}"
+        return f"{len(raised)} of {len(found)} checks need{'s' * (len(raised) == 1)} review: {', '.join(raised)}"
     return f"All {len(found)} checks pass"
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from scorecraft_sql.model.card import Card
 from scorecraft_sql.model.labels import band_labels
@@ -13,6 +13,7 @@ from scorecraft_sql.model.split import SampleSize
 from scorecraft_sql.model.timeline import Outcomes
 from scorecraft_sql.stats.alignment import oriented_log_odds, weighted_line
 from scorecraft_sql.stats.arrays import Counts, Floats, event_rates, pooled, ratio
+from scorecraft_sql.stats.logistic import Pass, Sums, fit_logistic
 from scorecraft_sql.stats.woe import woe
 
 Columns = dict[str, Any]
@@ -201,17 +202,19 @@ def rank_order(scores: BandedScores) -> Columns:
 
 def _recalibration(scores: BandedScores) -> tuple[float, float]:
     """The logistic regression of the outcome on the aligned logit. NaN where it has no optimum."""
-    # Slow to import, and a fit does not need them.
-    from statsmodels.genmod.families import Binomial
-    from statsmodels.genmod.generalized_linear_model import GLM
-
     logit = np.clip(scores.logit, -LOGIT_LIMIT, LOGIT_LIMIT)
     safe, event = (logit[weights > 0] for weights in scores.cells.T)
     if not (len(safe) and len(event) and event.min() < safe.max() and safe.min() < event.max()):
         return math.nan, math.nan
-    # One row for each class of each cell, which stays well posed with only two cells.
-    design = np.column_stack([np.ones(2 * len(logit)), np.tile(logit, 2)])
-    outcome = np.repeat([0.0, 1.0], len(logit))
-    weights = scores.cells.T.ravel() / scores.size.mean_weight
-    intercept, slope = GLM(outcome, design, Binomial(), var_weights=weights).fit().params
+    design = np.column_stack([np.ones_like(logit), logit])
+    non_events, events = scores.cells.T / scores.size.mean_weight
+
+    def evaluate(kind: Pass, columns: list[int], coefficients: Floats) -> Sums:
+        link = design @ coefficients
+        p, n = expit(link), events + non_events
+        fit = events @ log_expit(link) + non_events @ log_expit(-link)
+        return Sums(fit, (events - n * p) @ design, design.T * (n * p * (1 - p)) @ design)
+
+    fit = fit_logistic(evaluate, np.array([0.0, 1.0]), max_coef=math.inf, use_sample=False)
+    intercept, slope = fit.coefficients
     return intercept, slope

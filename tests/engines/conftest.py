@@ -4,6 +4,14 @@ from tests.engines import engines
 from tests.engines.cards import awkward_rows, fit_awkward
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share servers stay in one process, however many run."""
+    for item in items:
+        if "engine_named" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("engines"))
+
+
 @pytest.fixture(scope="session")
 def engine_named(tmp_path_factory):
     """Starts each engine on first use, and stops them all at the end."""
