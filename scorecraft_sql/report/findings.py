@@ -41,7 +41,8 @@ def findings(card: Card, monitoring: MonitorTables | None) -> list[Finding]:
 
 def verdict(found: list[Finding]) -> str:
     if raised := [finding.topic.lower() for finding in found if not finding.passes]:
-        return f"{len(raised)} of {len(found)} checks need{'s' * (len(raised) == 1)} review: {', '.join(raised)}"
+        verb = "needs" if len(raised) == 1 else "need"
+        return f"{len(raised)} of {len(found)} checks {verb} review: {', '.join(raised)}"
     return f"All {len(found)} checks pass"
 
 

@@ -41,7 +41,9 @@ def api_reference():
         parts.append("\n".join(["| Member | Meaning |", "|---|---|", *rows]))
     parts.append("## Commands")
     for name, command in main.commands.items():
-        context = click.Context(command, info_name=f"scorecraft-sql {name}", terminal_width=100)
+        context = click.Context(
+            command, info_name=f"scorecraft-sql {name}", terminal_width=100, **main.context_settings
+        )
         parts += [f"### scorecraft-sql {name}", f"```text\n{command.get_help(context)}\n```"]
     return "\n\n".join(filter(None, parts)) + "\n"
 
