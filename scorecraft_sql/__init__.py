@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from scorecraft_sql.api.portfolio import compare, core, fetch, run
     from scorecraft_sql.api.progress import verbose
     from scorecraft_sql.api.selection import Selection
-    from scorecraft_sql.api.settings import config, config_keys, presets
+    from scorecraft_sql.api.settings import config, config_keys, files, presets
     from scorecraft_sql.api.spec import classing_read
     from scorecraft_sql.api.statistics import align, iv, metrics, psi
     from scorecraft_sql.warehouse.connection import connect
@@ -40,16 +40,16 @@ _HOMES = {
     "api.fitting": ("bin", "model", "scorecard", "select", "split", "triage"),
     "api.progress": ("verbose",),
     "api.selection": ("Selection",),
-    "api.settings": ("config", "config_keys", "presets"),
+    "api.settings": ("config", "config_keys", "files", "presets"),
     "api.statistics": ("align", "iv", "metrics", "psi"),
     "warehouse.connection": ("connect",),
 }
 __all__ = [
     "Scorecard", "ScorecraftError", "ScorecraftWarning", "Selection", "align", "bin",
     "classing_read", "coarse_classing", "compare", "config", "config_keys", "connect", "core",
-    "cutoff", "demo", "export", "fetch", "iv", "load", "metrics", "model", "monitor", "plan",
-    "presets", "psi", "reject", "run", "score_into", "scorecard", "select", "split", "strategy",
-    "triage", "verbose", "verify",
+    "cutoff", "demo", "export", "fetch", "files", "iv", "load", "metrics", "model", "monitor",
+    "plan", "presets", "psi", "reject", "run", "score_into", "scorecard", "select", "split",
+    "strategy", "triage", "verbose", "verify",
 ]  # fmt: skip
 
 # Importing the errors bound the `model` package here, where the function of that name belongs.

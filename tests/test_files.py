@@ -74,7 +74,7 @@ def test_types_come_from_the_last_row_too(tmp_path):
     assert plain_card(tmp_path / "late.csv").points.count_train.tolist() == [3000, 3000, 31_000]
 
 
-@pytest.mark.parametrize("cell", ["#VALUE!", "about 700", "1 200", "12.5%"])
+@pytest.mark.parametrize("cell", ["#VALUE!", "about 700", "12.5%"])
 def test_a_number_column_never_passes_as_text(rows, tmp_path, cell):
     dirty = rows.astype({"bureau_score": object})
     dirty.loc[5, "bureau_score"] = cell

@@ -19,7 +19,7 @@ def by_month(dates=MONTHS, rows=100):
     [
         (MONTHS, "2025-01-15"),
         (MONTHS.date, "2025-01-15"),
-        (MONTHS.tz_localize("UTC"), "2025-01-15 00:00:00+00:00"),
+        (MONTHS.tz_localize("UTC"), "2025-01-15"),
         (MONTHS.strftime("%Y-%m-%d"), "2025-01-15"),
         (MONTHS.strftime("%Y/%m/%d %H:%M"), "2025/01/15 00:00"),
         (MONTHS.strftime("%Y-%m"), "2025-01"),

@@ -32,7 +32,7 @@ def census(
     keys = {"outcome": marker_value(table[target], idioms)} if target else {}
     measures = {}
     if date_col:
-        date = measures["date"] = with_a_type(table[date_col])
+        date = measures["date"] = idioms.local_time(with_a_type(table[date_col]))
         if date.type().is_string():
             keys["bad_date"] = is_unreadable_date(date)
             date = ibis.cases((keys["bad_date"] == 0, date))

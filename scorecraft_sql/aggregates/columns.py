@@ -6,6 +6,7 @@ import ibis.expr.types as ir
 
 from scorecraft_sql.aggregates.idioms import Idioms, as_flag
 from scorecraft_sql.model.bins import ColumnKind
+from scorecraft_sql.model.limits import EXACT_INTEGERS
 
 TRUE_TEXT, FALSE_TEXT = ("true", "1"), ("false", "0")
 _READABLE_DATE = r"^([0-9]{4}[-/](0[1-9]|1[0-2])([-/][0-9]{1,2}([ T].*)?)?|[0-9]+)$"
@@ -18,6 +19,20 @@ def kind_of(dtype: dt.DataType) -> ColumnKind | None:
     if dtype.is_numeric():
         return "number"
     return "text" if dtype.is_string() or dtype.is_null() or dtype.is_uuid() else None
+
+
+def may_outgrow_doubles(dtype: dt.DataType) -> bool:
+    """Whether it can hold whole numbers that no double tells apart."""
+    is_wide = dtype.is_decimal() and (dtype.precision or 38) - (dtype.scale or 0) > 15
+    return is_wide or dtype.is_int64() or dtype.is_uint64()
+
+
+def hashed_value(column: ir.Column, idioms: Idioms) -> ir.Column:
+    """As `feature_value`, but neighbouring 64-bit keys stay apart."""
+    dtype = column.type()
+    if may_outgrow_doubles(dtype) and (dtype.is_integer() or dtype.scale == 0):
+        column = column % EXACT_INTEGERS
+    return feature_value(column, idioms)
 
 
 def feature_value(
@@ -53,7 +68,7 @@ def with_a_type(column: ir.Column) -> ir.Column:
 
 def period_of(column: ir.Column, idioms: Idioms) -> ir.FloatingColumn:
     """The period as a number: YYYYMM for a date or for YYYYMMDD, else the number itself."""
-    column = with_a_type(column)
+    column = idioms.local_time(with_a_type(column))
     if column.type().is_temporal():
         return (column.year() * 100 + column.month()).cast("float64")
     if column.type().is_numeric():

@@ -61,6 +61,10 @@ class Idioms:
         """The column as text that compares exactly."""
         return column.cast("string")
 
+    def local_time(self, column: ir.Column) -> ir.Column:
+        """A timestamp with a zone, as the clock shows it there: by default in the session's."""
+        return column
+
     def label(self, text: str) -> ir.StringScalar:
         """A text constant that the engine reads unchanged."""
         return ibis.literal(text)

@@ -11,7 +11,13 @@ from collections.abc import Mapping, Sequence
 import ibis
 import ibis.expr.types as ir
 
-from scorecraft_sql.aggregates.columns import feature_value, marker_value, period_of, truth_value
+from scorecraft_sql.aggregates.columns import (
+    feature_value,
+    hashed_value,
+    marker_value,
+    period_of,
+    truth_value,
+)
 from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, may_hold_nan, sum_of
 from scorecraft_sql.model.names import NamePool
 from scorecraft_sql.model.split import SAMPLES, Outcome, Samples, SplitRule
@@ -147,7 +153,7 @@ def _event(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.IntegerValue:
 
 
 def _hash(table: ir.Table, columns: Sequence[str], rule: SplitRule, idioms: Idioms) -> ir.Column:
-    return idioms.hash([feature_value(table[name], idioms) for name in columns], rule.seed)
+    return idioms.hash([hashed_value(table[name], idioms) for name in columns], rule.seed)
 
 
 def _is_in_held_bucket(

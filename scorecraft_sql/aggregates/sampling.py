@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import ibis
 import ibis.expr.types as ir
 
-from scorecraft_sql.aggregates.columns import feature_value, kind_of
+from scorecraft_sql.aggregates.columns import hashed_value, kind_of
 from scorecraft_sql.aggregates.idioms import Idioms
 from scorecraft_sql.aggregates.rows import DRAW_RANGE, HASH_BUCKETS
 from scorecraft_sql.model.errors import ColumnError
@@ -47,7 +47,7 @@ def with_draw(
 
 
 def _row_hash(table: ir.Table, columns: Sequence[str], seed: int, idioms: Idioms) -> ir.Column:
-    values = [feature_value(table[c], idioms) for c in columns if kind_of(table[c].type())]
+    values = [hashed_value(table[c], idioms) for c in columns if kind_of(table[c].type())]
     if not values:
         raise ColumnError("The table has no number, text or boolean column to sample by.")
     return idioms.hash(values, seed ^ SALT)

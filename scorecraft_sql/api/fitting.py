@@ -16,7 +16,9 @@ from scorecraft_sql.api.spec import ClassingSpec, as_spec
 from scorecraft_sql.api.stage_results import Binning, Split, Triage
 from scorecraft_sql.model.config import BINNING, KEYS, SCORECARD, VOTERS, Config
 from scorecraft_sql.model.errors import ConfigError, listing
+from scorecraft_sql.model.limits import require_few_columns
 from scorecraft_sql.model.names import as_names
+from scorecraft_sql.model.reading import Wanted
 from scorecraft_sql.stages.census import Roles, match_roles
 from scorecraft_sql.stages.consensus import reach_consensus
 from scorecraft_sql.stages.given import GivenBins, match_bins, match_settings
@@ -172,12 +174,28 @@ def checked_request(
 ) -> tuple[ir.Table, Roles, Config, GivenBins]:
     """Open the table and check every name against its schema, before any query."""
     config, drop = _with_libraries(as_config(config)), as_names(drop)
-    table = open_table(data, threads=config.nthread, unused=drop)
-    roles = match_roles(
-        table, target, drop, date_col=date_col or config.oot_date_col, **role_columns
-    )
+    role_columns["date_col"] = date_col or config.oot_date_col
+    table = open_to_fit(data, [target], drop, config, role_columns)
+    require_few_columns(len(table.columns))
+    roles = match_roles(table, target, drop, **role_columns)
     config = match_settings(config, table.schema())
     return table, roles, config, _given(bins, table, config)
+
+
+def open_to_fit(
+    data: Any,
+    targets: Iterable[str],
+    drop: Iterable[str],
+    config: Config,
+    role_columns: Mapping[str, str | None],
+) -> ir.Table:
+    roles = [
+        *targets,
+        *(name for role, name in role_columns.items() if name and role != "group_col"),
+    ]
+    as_written = [*drop, *filter(None, [role_columns.get("group_col")])]
+    wanted = Wanted(roles=list(map(str, roles)), as_written=list(map(str, as_written)))
+    return open_table(data, wanted, threads=config.nthread)
 
 
 def _given(bins: Bins, table: ir.Table, config: Config) -> GivenBins:

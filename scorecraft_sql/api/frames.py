@@ -12,17 +12,20 @@ from scorecraft_sql.aggregates.rows import labelled_rows
 from scorecraft_sql.aggregates.scoring import scored_table
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.card import Equation
-from scorecraft_sql.model.names import NamePool, match_columns
+from scorecraft_sql.model.names import NamePool, as_names, match_columns
 from scorecraft_sql.model.outputs import Layout, outputs
+from scorecraft_sql.model.reading import Wanted
 from scorecraft_sql.model.split import SplitRule
 from scorecraft_sql.warehouse.connection import engine_of
-from scorecraft_sql.warehouse.sources import as_frame, as_given, open_table
+from scorecraft_sql.warehouse.sources import as_frame, as_given, column_names, open_table
 
 
-def open_for(data: Any, variables: Sequence[Variable]) -> ir.Table:
+def open_for(
+    data: Any, variables: Sequence[Variable], *roles: str | None, kept: str | Sequence[str] = ()
+) -> ir.Table:
     """New rows for a card. A file's columns are read in the types that they were fitted in."""
-    kinds = {variable.column: variable.kind for variable in variables}
-    return open_table(data, kinds=kinds, once=True)
+    named = [role for role in roles if isinstance(role, str)]
+    return open_table(data, Wanted(variables=variables, roles=named, as_written=as_names(kept)))
 
 
 def score_rows(
@@ -50,9 +53,9 @@ def row_by_row(
 ) -> Any:
     """`score` takes a table and the columns to keep, and gives the columns of `layout`."""
     if not isinstance(data, pd.DataFrame):
-        table = open_for(data, variables)
+        table = open_for(data, variables, kept=keep_columns)
         return as_given(score(table, keep_columns, engine_of(table).idioms), data)
-    frame = data.rename(columns=str)
+    frame = data.set_axis(column_names(data.columns), axis=1)
     inputs = match_columns([v.column for v in variables], frame.columns, role="input")
     kept = match_columns(keep_columns, frame.columns, role="kept")
     table = open_table(frame[inputs])
@@ -63,9 +66,9 @@ def row_by_row(
     return scored.set_axis(data.index)
 
 
-def label_rows(data: Any, rule: SplitRule, dropped: Sequence[str]) -> Any:
+def label_rows(data: Any, rule: SplitRule, wanted: Wanted) -> Any:
     if not isinstance(data, pd.DataFrame):
-        table = open_table(data, unused=dropped)
+        table = open_table(data, wanted)
         return as_given(labelled_rows(table, rule, engine_of(table).idioms), data)
     # A random split sorts the rows, so their positions travel with them.
     position = NamePool(map(str, data.columns)).claim("position")

@@ -89,7 +89,8 @@ def monitor(
     obeyed = edited_plan(fitted, plan)
     if alpha is not None:
         obeyed = obeyed.updated({"psi_adjusted_alpha": alpha})
-    table = open_for(data, fitted.equation.variables)
+    weights = weight_col or fitted.samples.rule.weight_col
+    table = open_for(data, fitted.equation.variables, date_col, target, segment_col, weights)
     with session_for(table, fitted.config) as session:
         observed = observe(
             session,

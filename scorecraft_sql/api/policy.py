@@ -174,7 +174,7 @@ def reject(
     scores = BandedScores.of(fitted, SAMPLES.index(sample))
     applicants, queries = None, []
     if population is not None:
-        table = open_for(population, fitted.equation.variables)
+        table = open_for(population, fitted.equation.variables, accepted)
         with session_for(table, fitted.config) as session:
             applicants, queries = (
                 count_applicants(session, fitted, table, accepted),

@@ -7,7 +7,7 @@ from typing import Any
 import ibis.expr.types as ir
 import pandas as pd
 
-from scorecraft_sql.api.fitting import Bins, checked_request
+from scorecraft_sql.api.fitting import Bins, checked_request, open_to_fit
 from scorecraft_sql.api.progress import session_for
 from scorecraft_sql.api.result import Result, warn
 from scorecraft_sql.api.selection import Selection, path_of
@@ -146,7 +146,7 @@ def fetch(
     The frame's `attrs` hold the `sample_frac` used and the `queries`.
     """
     config = as_config(None).updated(seed=seed)
-    source: ir.Table = open_table(con, once=True) if table is None else connect(con).table(table)
+    source: ir.Table = open_table(con) if table is None else connect(con).table(table)
     with session_for(source, config) as session:
         rows, fraction = sampled(session, source, sample_frac, max_rows, config.seed)
         frame = session.fetch_rows("fetch", rows)
@@ -166,7 +166,7 @@ def _select_each(
     bins: Bins = None,
     **role_columns: str | None,
 ) -> dict[str, Selection]:
-    whole = open_table(data, threads=config.nthread, unused=drop)
+    whole = open_to_fit(data, siblings, drop, config, role_columns)
     lowered = {sibling.lower() for sibling in siblings}
     dropped = [*drop, *(column for column in whole.columns if column.lower() in lowered)]
     with session_for(whole, config) as session:

@@ -16,6 +16,7 @@ from scorecraft_sql.emit.script import Target, woe_script
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.outputs import SELECTION_LAYOUTS, choose_layout
+from scorecraft_sql.model.reading import Files
 from scorecraft_sql.report import selection_tables as tables
 from scorecraft_sql.report.card_tables import decision_table
 from scorecraft_sql.report.page import Page
@@ -58,7 +59,7 @@ class Selection(QueriedResult):
     """As on a failed target of `scr.run`, where it says what went wrong."""
 
     _shortlist: Shortlist
-    _path: str | None = None
+    _path: Files | None = None
 
     @property
     def selected(self) -> list[str]:
@@ -203,20 +204,24 @@ class Selection(QueriedResult):
         if data is None and (has_rows(split.table) or self._path is None):
             return self
         data = self._path if data is None else data
-        table = open_table(data, threads=self.config.nthread, unused=split.dropped)
+        table = open_table(data, split.wanted, threads=self.config.nthread)
         shortlist = with_table(self._shortlist, table)
         return Selection(_shortlist=shortlist, _queries=self._queries, _path=path_of(data))
 
     @property
     def _variables(self) -> list[Variable]:
-        return [self._shortlist.pool.candidates[name].variable for name in self.selected]
+        pool = self._shortlist.pool
+        return [pool.triage.split.as_spelled(pool.candidates[n].variable) for n in self.selected]
 
     def _page(self) -> Page:
         return selection_page(self._shortlist, self.notes)
 
 
-def path_of(data: Any) -> str | None:
-    return str(Path(data).expanduser().absolute()) if isinstance(data, str | PathLike) else None
+def path_of(data: Any) -> Files | None:
+    if not isinstance(data, str | PathLike):
+        return None
+    files = data if isinstance(data, Files) else Files(str(data))
+    return replace(files, path=str(Path(data).expanduser().absolute()))
 
 
 def loaded_selection(body: dict[str, Any], name: str, data: Any) -> Selection:

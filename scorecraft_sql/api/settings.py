@@ -1,5 +1,6 @@
 """Settings: making them, and listing them."""
 
+from os import PathLike, fspath
 from typing import Any
 
 import pandas as pd
@@ -7,11 +8,22 @@ import pandas as pd
 from scorecraft_sql.emit.profile import dialect_names
 from scorecraft_sql.model.config import KEYS, PRESETS, STAGES, Config, make_config
 from scorecraft_sql.model.errors import ConfigError, listing
+from scorecraft_sql.model.reading import Files, ReadOptions
 
 
 def config(preset: str = "moderate", **keys: Any) -> Config:
     """Validated settings: a preset, and keys that override it. `None` keeps the preset's value."""
     return make_config(preset, keys)
+
+
+def files(path: str | PathLike[str], **options: Any) -> Files:
+    """CSV or xlsx files with options that settle how to read them. Pass the result as `data`.
+
+    The options are `sep`, `decimal`, `encoding` (`utf-8`, `utf-16` or `latin-1`), `date_format`
+    (such as `%d/%m/%Y`), `sheet`, `missing` (more spellings of it), and the columns that are `text`
+    or `numbers`.
+    """
+    return Files(fspath(path), ReadOptions.of(options))
 
 
 def presets() -> pd.DataFrame:

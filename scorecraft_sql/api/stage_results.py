@@ -57,7 +57,7 @@ class Split(QueriedResult):
 
         A pandas frame gives a pandas frame; anything else a lazy ibis table.
         """
-        return label_rows(data, self._split.samples.rule, self._split.dropped)
+        return label_rows(data, self._split.samples.rule, self._split.wanted)
 
     def _page(self) -> Page:
         samples = self._split.samples

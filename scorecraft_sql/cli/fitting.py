@@ -1,18 +1,28 @@
 """The commands that fit."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import click
 
 import scorecraft_sql as scr
-from scorecraft_sql.cli.options import CARD, CONNECT, FILE, FOLDER, load_card, source_data, together
+from scorecraft_sql.cli.options import (
+    CARD,
+    CONNECT,
+    FILE,
+    FOLDER,
+    READ,
+    load_card,
+    pairs,
+    source_data,
+    together,
+)
 
 FIT_OPTIONS = together(
     click.argument("source"),
     click.option("--target", required=True, metavar="COL", help="The outcome column."),
     CONNECT,
+    READ,
     click.option("--drop", multiple=True, metavar="COL", help="A column that must not compete."),
     click.option(
         "--set", "settings", multiple=True, metavar="KEY=VALUE", help="A config key, or preset."
@@ -67,21 +77,10 @@ def show(card: Path) -> None:
 
 
 def _select_arguments(
-    source: str, connect: str | None, settings: tuple[str, ...], **roles: Any
+    source: str, connect: str | None, read: tuple[str, ...], settings: tuple[str, ...], **roles: Any
 ) -> dict[str, Any]:
-    config = scr.config(**dict(map(_setting, settings)))
-    return {"data": source_data(source, connect), "config": config, **roles}
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    """Values are JSON where they parse as such, else text."""
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise click.BadParameter(f"{text!r} is not KEY=VALUE.", param_hint="--set")
-    try:
-        return key.strip(), json.loads(value)
-    except ValueError:
-        return key.strip(), value
+    config = scr.config(**pairs(settings))
+    return {"data": source_data(source, connect, read), "config": config, **roles}
 
 
 def _finish_fit(selection: "scr.Selection", out: Path, *, report: bool = True) -> None:

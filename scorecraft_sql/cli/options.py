@@ -16,6 +16,9 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 CARD = click.argument("card", type=FILE)
 CONNECT = click.option("--connect", metavar="URL", help="Read SOURCE as a table of this database.")
+READ = click.option(
+    "--read", multiple=True, metavar="KEY=VALUE", help="How to read a file, as for scr.files."
+)
 ON = click.option(
     "--on",
     type=click.Choice(["score", "score_points"]),
@@ -83,8 +86,24 @@ def load_card(path: Path) -> "scr.Scorecard":
     return loading.load_card(path)
 
 
-def source_data(source: str, connect: str | None) -> Any:
-    return scr.connect(connect).table(source) if connect else source
+def source_data(source: str, connect: str | None, read: tuple[str, ...]) -> Any:
+    if connect and read:
+        raise click.UsageError("--read is for files, so it cannot go with --connect.")
+    return scr.connect(connect).table(source) if connect else scr.files(source, **pairs(read))
+
+
+def pairs(texts: tuple[str, ...]) -> dict[str, Any]:
+    """From KEY=VALUE. Values are JSON where they parse as such, else text."""
+    found = {}
+    for text in texts:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise click.BadParameter(f"{text!r} is not KEY=VALUE.")
+        try:
+            found[key.strip()] = json.loads(value)
+        except ValueError:
+            found[key.strip()] = value
+    return found
 
 
 def echo_result(result: Any, form: str, table: Any, parts: Mapping[str, Any]) -> None:

@@ -12,10 +12,12 @@ from scorecraft_sql.cli.options import (
     CONNECT,
     FILE,
     FOUND_SOMETHING,
+    READ,
     SCRIPT,
     STRATEGY,
     given,
     load_card,
+    source_data,
     together,
 )
 from scorecraft_sql.model.errors import ConfigError
@@ -84,6 +86,7 @@ def sql(
 @click.argument("source")
 @click.option("--out", type=FILE, help="A .csv or .parquet file, for a file SOURCE.")
 @CONNECT
+@READ
 @click.option("--into", metavar="TABLE", help="The table to create, with --connect.")
 @click.option("--replace", is_flag=True, help="Replace that table if it exists.")
 @COLUMNS
@@ -92,6 +95,7 @@ def score(
     source: str,
     out: Path | None,
     connect: str | None,
+    read: tuple[str, ...],
     into: str | None,
     replace: bool,
     what: str,
@@ -112,7 +116,10 @@ def score(
         if out.exists() and any(out.samefile(p) for p in (card, source) if Path(p).exists()):
             raise ConfigError(f"--out would replace the input {out}. Name another file.")
         loaded, extras = _with_extras(card, **deciding)
-        write_rows(loaded.apply(source, what=what, keep_columns=keep, **extras), out)
+        write_rows(
+            loaded.apply(source_data(source, None, read), what=what, keep_columns=keep, **extras),
+            out,
+        )
     else:
         raise click.UsageError("Give --out FILE, or --connect URL and --into TABLE.")
     click.echo(f"Wrote {out or into}", err=True)

@@ -14,6 +14,7 @@ from scorecraft_sql.cli.options import (
     FORMAT,
     FOUND_SOMETHING,
     ON,
+    READ,
     SCRIPT,
     STRATEGY,
     echo_result,
@@ -59,6 +60,7 @@ def strategy(card: Path, form: str, **options: Any) -> None:
 @CARD
 @click.argument("source")
 @CONNECT
+@READ
 @WATCHED
 @click.option("--target", metavar="COL", help="The outcome, for performance by vintage.")
 @click.option("--weight-col", metavar="COL", help="Default: the fit's, if SOURCE has it.")
@@ -75,6 +77,7 @@ def monitor(
     card: Path,
     source: str,
     connect: str | None,
+    read: tuple[str, ...],
     form: str,
     show: str,
     report: Path | None,
@@ -83,7 +86,7 @@ def monitor(
     """Compare each period of SOURCE with the card's baseline. An alert gives exit code 3."""
     if form == "csv" and show in ("vintage", "calibration") and not options["target"]:
         raise click.UsageError(f"--show {show} needs --target.")
-    found = scr.monitor(load_card(card), source_data(source, connect), **options)
+    found = scr.monitor(load_card(card), source_data(source, connect, read), **options)
     if report:
         found.report(report)
     tables = {name: getattr(found, name) for name in MONITOR_TABLES}

@@ -28,6 +28,8 @@ class Profile:
 
     double: str
     """The 64-bit float type."""
+    number: str | None = None
+    """A numeric column as a double, where a plain cast will not do."""
     seventeen_digits: bool = False
     nan_test: Literal["equals", "is_nan", "none"]
     infinity: str | None = None

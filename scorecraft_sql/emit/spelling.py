@@ -88,10 +88,11 @@ class Spelling:
 
     def input_value(self, column: exp.Column, kind: ColumnKind) -> exp.Expr:
         """A source column in the form that rules are written for."""
+        template = {"number": self.profile.number, "text": self.profile.text}.get(kind)
+        if template:
+            return exp.Var(this=template.format(x=column.sql(self.profile.sqlglot)))
         if kind == "number":
             return self.as_double(column)
-        if kind == "text":
-            return exp.Var(this=self.profile.text.format(x=column.sql(self.profile.sqlglot)))
         tests = (
             (column, exp.not_(column))
             if self.profile.has_booleans

@@ -10,7 +10,12 @@ import ibis.expr.types as ir
 import numpy as np
 import pandas as pd
 
-from scorecraft_sql.aggregates.columns import feature_value, kind_of, marker_value
+from scorecraft_sql.aggregates.columns import (
+    feature_value,
+    kind_of,
+    marker_value,
+    may_outgrow_doubles,
+)
 from scorecraft_sql.aggregates.idioms import as_flag, double
 from scorecraft_sql.aggregates.rows import sample_sizes
 from scorecraft_sql.aggregates.scores import is_finite
@@ -18,6 +23,7 @@ from scorecraft_sql.model.bins import Count
 from scorecraft_sql.model.errors import ColumnError, DataError
 from scorecraft_sql.model.labels import band_labels, level_label
 from scorecraft_sql.model.split import EXACT_ROWS, SampleSize
+from scorecraft_sql.stages.given import require_exact
 from scorecraft_sql.stages.scores import score_cells
 from scorecraft_sql.stats.arrays import Counts, Floats
 from scorecraft_sql.stats.scores import ScoreCells
@@ -33,6 +39,8 @@ class Observations:
     rows: ir.Table
     is_blank: bool
     """Whether the score has no value, and so no type."""
+    is_whole: bool
+    """Whether it is of a type whose largest values doubles would merge."""
 
     @classmethod
     def of(cls, stage: str, table: ir.Table) -> "Observations":
@@ -51,7 +59,13 @@ class Observations:
                     raise ColumnError(f"The {role} must be numbers or booleans, not text.")
                 columns[name] = marker_value(table[name], idioms).cast("float64")
         rows = table.select(**columns, holdout=ibis.literal(0))
-        return cls(session, stage, rows.filter(rows.event.notnull()), is_blank)
+        return cls(
+            session,
+            stage,
+            rows.filter(rows.event.notnull()),
+            is_blank,
+            may_outgrow_doubles(schema["score"]),
+        )
 
     @property
     def is_numeric(self) -> bool:
@@ -80,6 +94,8 @@ class Observations:
         sizes = sample_sizes(rows, by=["score"], **_faults(rows))
         frame = self.session.fetch(self.stage, sizes)
         _refuse(frame.bad_outcomes.sum(), frame.bad_weights.sum())
+        if self.is_whole and edges is None:
+            require_exact("The grouping", frame.score.dropna())
         frame = frame[frame.total > 0].astype({"total": float})
         frame["score"] = frame.score.astype(object).where(frame.score.notna(), None)
         size = SampleSize(

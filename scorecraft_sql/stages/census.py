@@ -16,6 +16,8 @@ from scorecraft_sql.model.split import MATURE_SHARE, Outcome, SplitMethod
 from scorecraft_sql.warehouse.session import Session
 
 MOST_GROUPS = 20 * MOST_PERIODS
+SPREADSHEET_DAYS = (30_000, 60_000)
+"""From 1982 to 2064."""
 _NO_DATES = "The date column {!r} is empty. Fill it, or leave date_col out."
 
 
@@ -188,6 +190,11 @@ def check_dates(groups: pd.DataFrame, date_col: str) -> None:
         raise DataError(f"The date column {date_col!r} holds {example!r}, which is unclear. {cure}")
     if groups.period.isna().all():
         raise DataError(_NO_DATES.format(date_col))
+    if groups.period.dropna().between(*SPREADSHEET_DAYS).all():
+        raise DataError(
+            f"The date column {date_col!r} holds {groups.period.min():.0f}, which looks like a "
+            f"spreadsheet's count of days. Format the column as dates. {cure}"
+        )
     if groups.period.nunique() > MOST_PERIODS:
         raise DataError(f"The date column {date_col!r} has over {MOST_PERIODS:,} periods. {cure}")
 

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.aggregates.columns import kind_of, may_outgrow_doubles
 from scorecraft_sql.model.bins import MISSING_LABEL, ColumnKind
 from scorecraft_sql.model.config import BY_COLUMN_KEYS, Config
 from scorecraft_sql.model.errors import ConfigError, listing
 from scorecraft_sql.model.grouping import Grouping, Groups, Level
 from scorecraft_sql.model.labels import number_text
+from scorecraft_sql.model.limits import EXACT_INTEGERS, MOST_GIVEN_BINS
 from scorecraft_sql.model.names import match_column
 
 GivenBins = dict[str, Grouping]
@@ -32,7 +33,20 @@ def match_settings(config: Config, schema: Mapping[str, Any]) -> Config:
             raise ConfigError(
                 f"{name!r} holds numbers, which have their own order. List no levels."
             )
-    return config.updated(**matched)
+    config = config.updated(**matched)
+    for name, dtype in schema.items():
+        # A sentinel such as 1e300 is meant for the table's floats.
+        if may_outgrow_doubles(dtype):
+            require_exact(name, (s for s in config.sentinels_of(name) if abs(s) <= 2**64))
+    return config
+
+
+def require_exact(column: str, values: Iterable[float]) -> None:
+    if large := [value for value in values if abs(value) >= EXACT_INTEGERS]:
+        raise ConfigError(
+            f"{column!r} holds whole numbers, and {large[0]:.0f} passes 2^53, where doubles merge "
+            "them. Recode that value, or cast the column to text."
+        )
 
 
 def match_bins(
@@ -56,8 +70,12 @@ def match_bins(
                 grouping = Grouping(groups=as_groups(column, listed, kind))
         elif not (is_number or grouping.groups):
             raise ConfigError(f"The spec cuts {column!r} as a number, but it is {schema[column]}.")
-        elif grouping.groups:
+        elif not grouping.groups:
+            _require_few_bins(column, len(grouping.cuts) + 1)
+        else:
             grouping = replace(grouping, groups=as_groups(column, grouping.groups, kind))
+        if column in schema and may_outgrow_doubles(schema[column]):
+            require_exact(column, grouping.cuts)
         given[column] = grouping
     return given
 
@@ -73,6 +91,7 @@ def as_cuts(column: str, entries: Any) -> tuple[float, ...]:
             f"{column!r} holds numbers, so its bins must be finite cuts such as [25, 40], or "
             f"groups of codes such as [[1, 2], [7]], not {entries!r}."
         )
+    _require_few_bins(column, len(cuts) + 1)
     if len(set(cuts)) < len(cuts):
         raise ConfigError(f"The cuts of {column!r} repeat a value: {entries!r}. Give each once.")
     return tuple(sorted(map(float, cuts)))
@@ -89,10 +108,18 @@ def as_groups(column: str, entries: Any, kind: ColumnKind | None) -> Groups:
             f"{column!r} holds categories, so its bins must be lists of levels such as "
             f'[["N", "S"], ["E"]], not {entries!r}.'
         )
+    _require_few_bins(column, len(groups))
     uses = Counter(level for group in groups for level in group)
     if repeated := [level for level, count in uses.items() if count > 1]:
         raise ConfigError(f"The bins of {column!r} repeat {listing(repeated)}. Give each once.")
     return groups
+
+
+def _require_few_bins(column: str, count: int) -> None:
+    if count > MOST_GIVEN_BINS:
+        raise ConfigError(
+            f"{column!r} is given {count:,} bins, and the limit is {MOST_GIVEN_BINS}."
+        )
 
 
 def _level(column: str, entry: Any, kind: ColumnKind | None) -> Level:

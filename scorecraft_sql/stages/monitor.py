@@ -14,7 +14,13 @@ from scipy.special import expit
 
 from scorecraft_sql.aggregates import monitoring as queries
 from scorecraft_sql.aggregates.census import census
-from scorecraft_sql.aggregates.columns import feature_value, kind_of, marker_value, period_of
+from scorecraft_sql.aggregates.columns import (
+    feature_value,
+    kind_of,
+    marker_value,
+    may_outgrow_doubles,
+    period_of,
+)
 from scorecraft_sql.aggregates.idioms import Idioms
 from scorecraft_sql.aggregates.rows import dated_holdout, is_level, rounded_weight
 from scorecraft_sql.aggregates.scoring import input_value
@@ -27,6 +33,7 @@ from scorecraft_sql.model.split import EXACT_ROWS, Outcome, SampleSize
 from scorecraft_sql.model.timeline import Outcomes, PeriodCounts
 from scorecraft_sql.model.watched import watched_equation
 from scorecraft_sql.stages.census import MOST_GROUPS, check_dates, check_weights, match_role_columns
+from scorecraft_sql.stages.given import require_exact
 from scorecraft_sql.stages.scores import as_score_cells
 from scorecraft_sql.stages.split import Split
 from scorecraft_sql.stats.arrays import Floats, pooled, ratio, steady, steady_digits
@@ -76,6 +83,8 @@ def observe(session: Session, card: Card, table: ir.Table, **named: str | None) 
     event = _event(card, groups, roles.target) if roles.target else None
     if roles.date_col and not groups.empty:
         check_dates(groups, roles.date_col)
+    if roles.segment_col and may_outgrow_doubles(table[roles.segment_col].type()):
+        require_exact(roles.segment_col, groups.segment.dropna())
     if roles.weight_col:
         check_weights(groups, roles.weight_col)
         table = table.filter(idioms.number(table[roles.weight_col]) > 0)

@@ -1,5 +1,6 @@
 """From triage's survivors to the pool: bin each, gate each, then prune the redundant."""
 
+import unicodedata
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from scorecraft_sql.aggregates.bins import bin_rows
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.config import Config
-from scorecraft_sql.model.errors import DataError
+from scorecraft_sql.model.errors import DataError, listing
+from scorecraft_sql.model.limits import MOST_CORRELATED
 from scorecraft_sql.model.split import Samples
 from scorecraft_sql.stages.binning import Binner
 from scorecraft_sql.stages.correlations import correlate
@@ -69,6 +71,11 @@ def build_pool(session: Session, triage: Triage, config: Config) -> Pool:
     variables = [variable for variable in passed if variable.name not in excluded]
     if not variables:
         raise _no_survivor(candidates, excluded)
+    if len(variables) > MOST_CORRELATED:
+        candidates |= _beyond_top_n(
+            {v.name: candidates[v.name] for v in variables}, MOST_CORRELATED
+        )
+        variables = [v for v in variables if not candidates[v.name].screen_failures]
     split = triage.split
     _, steering = survey_rows(session, split, usable_columns(split))
     bins = bin_rows(split.table, steering, variables, session.idioms)
@@ -87,6 +94,7 @@ def build_pool(session: Session, triage: Triage, config: Config) -> Pool:
         notes=tuple(
             [note for c in candidates.values() for note in suspicion_notes(c, config)]
             + [note for c in candidates.values() for note in given_bin_notes(c)]
+            + [note for v in variables if (note := _lookalike_note(v))]
             + session.notes
         ),
     )
@@ -148,6 +156,17 @@ def given_bin_notes(candidate: Candidate) -> list[str]:
     ]
     faults += [f"EMPTY_BIN ({bin.label} gets WOE 0)" for bin in variable.bins if not bin.train.n]
     return [f"The given bins of {variable.name!r} are used despite {fault}." for fault in faults]
+
+
+def _lookalike_note(variable: Variable) -> str | None:
+    alike: dict[str, list[str]] = {}
+    for level in (level for bin in variable.bins for level in bin.levels):
+        plain = unicodedata.normalize("NFKC", level).casefold().strip(" .")
+        alike.setdefault(plain, []).append(level)
+    twins = next((levels for levels in alike.values() if len(levels) > 1), None)
+    if variable.given or not twins:
+        return None
+    return f"{variable.name!r} has levels that look alike but count apart: {listing(twins)}."
 
 
 def _beyond_top_n(candidates: dict[str, Candidate], top_n: int | None) -> dict[str, Candidate]:

@@ -1,6 +1,6 @@
 """From a shortlist to a card: fit, align, and measure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -10,12 +10,13 @@ from scorecraft_sql.aggregates.columns import kind_of
 from scorecraft_sql.aggregates.rows import marks_of, steering_rows
 from scorecraft_sql.aggregates.scores import link_of, rounded
 from scorecraft_sql.model.bins import Variable
-from scorecraft_sql.model.card import Card, Equation
+from scorecraft_sql.model.card import Card, Equation, Term
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.errors import ConfigError, listing
+from scorecraft_sql.model.limits import MOST_CARD_VARIABLES
 from scorecraft_sql.model.monitoring_plan import MonitoringPlan
 from scorecraft_sql.model.names import match_columns
-from scorecraft_sql.model.split import MATURE_SHARE, Samples
+from scorecraft_sql.model.split import MATURE_SHARE, TRAIN, Samples
 from scorecraft_sql.stages.challenger import RATE_STEPS, challenge
 from scorecraft_sql.stages.consensus import Shortlist
 from scorecraft_sql.stages.correlations import correlate
@@ -24,9 +25,11 @@ from scorecraft_sql.stages.logistic import regress
 from scorecraft_sql.stages.monitor import holdout_periods
 from scorecraft_sql.stages.pool import candidate_for, given_bin_notes
 from scorecraft_sql.stages.scores import histograms, score_cells
+from scorecraft_sql.stages.split import Split, changed_table
 from scorecraft_sql.stages.survey import SAMPLE_ROWS_A_CLASS, survey
-from scorecraft_sql.stages.triage import profile_of
+from scorecraft_sql.stages.triage import TOO_LARGE, profile_of
 from scorecraft_sql.stats.cells import TooManyLevels
+from scorecraft_sql.stats.scores import ScoreCells
 from scorecraft_sql.stats.trees import Model
 from scorecraft_sql.stats.woe import HALF_ROW
 from scorecraft_sql.warehouse.session import Session
@@ -64,12 +67,13 @@ def fit_card(
         centre=0.0 if samples.is_large else None,
     )
     split.require_unchanged([w for sample in cells for w in sample.size.weight], "validation")
+    _require_same_bins(regression.intercept.coef, terms, cells[TRAIN], split)
     line, line_notes = cells[0].aligned(
         config.scale, config.align_method, config.align_bands, HALF_ROW
     )
     equation = Equation(
         intercept=regression.intercept,
-        terms=terms,
+        terms=tuple(replace(term, variable=split.as_spelled(term.variable)) for term in terms),
         line=line,
         points_style=config.points_style,
         points_round=config.points_round,
@@ -109,6 +113,16 @@ def fit_card(
     return replace(card, timeline=holdout_periods(session, card, split)), booster
 
 
+def _require_same_bins(
+    intercept: float, terms: Sequence[Term], train: ScoreCells, split: Split
+) -> None:
+    """The mean link follows from the bins' counts, so it shows values that changed in place."""
+    weight = split.samples.train.weight.n
+    parts = (t.estimate.coef * bin.woe * bin.train.n for t in terms for bin in t.variable.bins)
+    if abs(intercept + (sum(parts) - train.total.sum()) / weight) > 1e-8:
+        raise changed_table("validation")
+
+
 def _monitoring_plan(samples: Samples, config: Config) -> MonitoringPlan:
     # Where the fitted table holds rejected applicants, no period ever gets all its outcomes.
     usual_share = samples.rows / (samples.rows + samples.left_out.get("no target", 0))
@@ -128,6 +142,10 @@ def _chosen_variables(
         names = match_columns(features, exits, role="features")
     if not names:
         raise ConfigError("features is empty. Name at least one variable, or leave it out.")
+    if len(names) > MOST_CARD_VARIABLES:
+        raise ConfigError(
+            f"A card has at most {MOST_CARD_VARIABLES} variables, not {len(names):,}."
+        )
     if unsurveyed := [name for name in names if name not in triage.cells]:
         schema = triage.split.table.schema()
         if unusable := [name for name in unsurveyed if not kind_of(schema[name])]:
@@ -144,6 +162,9 @@ def _chosen_variables(
                 cells=triage.cells | {name: cells},
                 profiles=triage.profiles | {name: profile},
             )
+    for name in names:
+        if (failure := triage.profiles[name].failure) and failure.code == TOO_LARGE:
+            raise ConfigError(f"{name!r} cannot be used: {failure.detail}.")
     late = {n: candidate_for(n, triage, pool.config) for n in names if n not in pool.candidates}
     notes = [
         f"{name!r} is used as features= asks, though it left at {exits[name].exit_stage} "

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from scorecraft_sql.aggregates.columns import kind_of
 from scorecraft_sql.model.card_file import SELECTION_FORMAT, sealed
 from scorecraft_sql.model.errors import ColumnError, ConfigError, FileError, first_lines
+from scorecraft_sql.model.reading import Files
 from scorecraft_sql.stages.consensus import Shortlist
 from scorecraft_sql.warehouse.connection import engine_of
 from scorecraft_sql.warehouse.snapshots import pinned
@@ -23,7 +24,7 @@ _UNBOUND = "selected_from"
 @dataclass(frozen=True)
 class SavedSelection:
     shortlist: Shortlist
-    path: str | None
+    path: Files | None
     """Of the files that it was made on."""
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import ibis.expr.types as ir
 import numpy as np
@@ -10,16 +10,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from scorecraft_sql.aggregates.rows import fitting_rows, sample_sizes
-from scorecraft_sql.model.bins import Count
+from scorecraft_sql.model.bins import Count, Variable
 from scorecraft_sql.model.card import Source
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.errors import DataError
+from scorecraft_sql.model.reading import Wanted, with_spellings
 from scorecraft_sql.model.split import Samples, SampleSize, SplitRule
 from scorecraft_sql.stages.census import Census, Roles, take_census
 from scorecraft_sql.stages.hashing import with_hash
 from scorecraft_sql.stats.arrays import pooled, steady_digits
 from scorecraft_sql.warehouse.session import Session
 from scorecraft_sql.warehouse.snapshots import pinned
+from scorecraft_sql.warehouse.sources import reading_of
 
 FEW_HOLDOUT_ROWS = 100
 
@@ -36,6 +38,20 @@ class Split:
     holdout_periods: int = 0
     example_date: str = ""
     """As the table spells its dates."""
+    spellings: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    """By column, a file's cells that were read as another level, or as missing."""
+
+    @property
+    def wanted(self) -> Wanted:
+        """How its files were read."""
+        rule = self.samples.rule
+        roles = [
+            name for name in (rule.target, rule.date_col, rule.split_col, rule.weight_col) if name
+        ]
+        return Wanted(roles=roles, as_written=self.dropped)
+
+    def as_spelled(self, variable: Variable) -> Variable:
+        return with_spellings(variable, self.spellings.get(variable.column, {}))
 
     def rows(self, session: Session, features: Sequence[str]) -> ir.Table:
         return fitting_rows(self.table, self.samples.rule, features, session.idioms)
@@ -51,10 +67,14 @@ class Split:
     @staticmethod
     def require_same(found: ArrayLike, expected: ArrayLike, stage: str) -> None:
         if not np.allclose(found, expected, rtol=1e-12, atol=0):
-            raise DataError(
-                f"The table changed between the split and the {stage} query. "
-                "Fit on a snapshot or a copy of it."
-            )
+            raise changed_table(stage)
+
+
+def changed_table(stage: str) -> DataError:
+    return DataError(
+        f"The table changed between the split and the {stage} query. "
+        "Fit on a snapshot or a copy of it."
+    )
 
 
 def split_table(
@@ -92,6 +112,7 @@ def split_table(
     samples = Samples(
         rule=rule, cutoff=cutoff, train=train, holdout=holdout, left_out=census.left_out
     )
+    reading = reading_of(table)
     dropped = {*roles.drop, *roles.columns} - {roles.target}
     return Split(
         table=table,
@@ -99,7 +120,8 @@ def split_table(
         samples=samples,
         candidates=tuple(c for c in table.columns if c not in dropped and c != roles.target),
         dropped=tuple(c for c in table.columns if c in dropped),
-        notes=tuple(_notes(samples)),
+        notes=(*reading.notes, *_notes(samples)),
+        spellings=reading.spellings,
         holdout_periods=census.groups.period.where(_held_out(census.groups, rule)).nunique()
         if roles.date_col
         else 0,

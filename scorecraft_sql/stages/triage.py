@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Literal, NamedTuple
 
+import ibis.expr.datatypes as dt
 import numpy as np
 
 from scorecraft_sql.aggregates.cells import differences
-from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.aggregates.columns import kind_of, may_outgrow_doubles
 from scorecraft_sql.aggregates.rows import alias_of
 from scorecraft_sql.model.bins import REGULAR_LABEL
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.errors import DataError
 from scorecraft_sql.model.labels import special_label
+from scorecraft_sql.model.limits import EXACT_INTEGERS
 from scorecraft_sql.model.names import NamePool
 from scorecraft_sql.model.split import TRAIN
 from scorecraft_sql.stages.given import GivenBins
@@ -32,6 +33,9 @@ from scorecraft_sql.stats.cells import (
 from scorecraft_sql.stats.woe import class_shares, log_ratio, smoothed_iv
 from scorecraft_sql.warehouse.session import Session
 
+TOO_LARGE = "INTEGERS_TOO_LARGE"
+MOST_COMPARED = 5
+"""Of the columns with equal counts, each is compared with this many of the first."""
 MANY_LEVELS, RARE_LEVEL_SHARE = 50, 0.005
 
 
@@ -133,7 +137,21 @@ def profile_of(
         return Profile(feature=name, type="categorical", n_distinct=n_distinct, failure=failure)
     describe = _number_profile if isinstance(cells, NumberCells) else _level_profile
     profile, is_constant = describe(name, cells, split, config)  # type: ignore[arg-type]
+    if name in split.table.columns and _is_too_large(cells, split.table.schema()[name]):
+        detail = (
+            "its whole numbers pass 2^53, where doubles merge them; cast it to text or rescale it"
+        )
+        return replace(profile, failure=Failure(TOO_LARGE, detail))
     return replace(profile, failure=_first_failure(profile, is_constant, config))
+
+
+def _is_too_large(cells: Cells, dtype: dt.DataType) -> bool:
+    """A few huge values do no harm: a comparison is exact as long as the cut is small."""
+    if not may_outgrow_doubles(dtype):
+        return False
+    if isinstance(cells, LevelCells):
+        return any(abs(float(code)) >= EXACT_INTEGERS for code in cells.levels if code)
+    return bool((np.abs([*cells.candidate_cuts, cells.median or 0]) >= EXACT_INTEGERS).any())
 
 
 def _first_failure(profile: Profile, is_constant: bool, config: Config) -> Failure | None:
@@ -221,7 +239,12 @@ def _duplicates(session: Session, split: Split, cells: Mapping[str, Cells]) -> d
     alike: dict[object, list[str]] = {}
     for name, found in cells.items():
         alike.setdefault(_signature(found), []).append(name)
-    pairs = [pair for names in alike.values() for pair in combinations(names, 2)]
+    pairs = [
+        (original, copy)
+        for names in alike.values()
+        for i, original in enumerate(names[:MOST_COMPARED])
+        for copy in names[i + 1 :]
+    ]
     if not pairs:
         return {}
     rows, _ = survey_rows(session, split, usable_columns(split))

@@ -1,56 +1,91 @@
 """Reading tables from files, and writing files whole or not at all."""
 
+import errno
 import glob
-import tempfile
+import re
 import uuid
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 import duckdb
 import ibis.expr.types as ir
-import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 
-from scorecraft_sql.model.bins import ColumnKind
 from scorecraft_sql.model.errors import FileError, first_lines
-from scorecraft_sql.warehouse.engines.embedded import Embedded, source_name
-from scorecraft_sql.warehouse.text_files import read_csv
+from scorecraft_sql.model.limits import MOST_FILE_BYTES
+from scorecraft_sql.model.reading import Files, ReadOptions, Wanted, option_hint
+from scorecraft_sql.warehouse.cell_types import typed_table
+from scorecraft_sql.warehouse.engines.embedded import Embedded, source_name, zoned_types
+from scorecraft_sql.warehouse.text_tables import sheet_as_csv, text_table
 
 _PARQUET = (".parquet", ".pq")
 
 
-def read_file(
-    engine: Embedded,
-    source: str,
-    kinds: Mapping[str, ColumnKind],
-    *,
-    unused: Collection[str],
-    once: bool,
-) -> ir.Table:
+def read_file(engine: Embedded, files: Files, wanted: Wanted) -> ir.Table:
     """A CSV, Parquet or xlsx file, a glob of them, or a Parquet folder.
 
-    For `kinds` and `unused`, see `read_csv`. Unless the table is read only `once`, text is parsed
-    into a scratch file.
+    Text that is to be fitted on is parsed once, into a scratch file.
     """
-    paths = _matching_files(source)
-    suffix = Path(paths[0]).suffix.lower()
-    connection, name = engine.backend.con, source_name()
+    paths = _matching_files(files.path)
+    connection, name, zoned = engine.backend.con, source_name(), {}
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            if suffix in _PARQUET:
-                rows = connection.read_parquet(_escaped(paths), union_by_name=True)
-            else:
-                is_excel = suffix == ".xlsx"
-                texts = _sheets_as_csv(paths, folder) if is_excel else paths
-                rows = read_csv(connection, _escaped(texts), kinds, unused)
-                if is_excel or not once:
-                    rows.to_parquet(copy := str(engine.scratch_file(name)))
-                    rows = connection.read_parquet(copy)
-            rows.to_view(name)
-    except duckdb.Error as error:
-        raise FileError(f"Cannot read {source}: {first_lines(error)}") from error
-    return engine.backend.table(name)
+        if Path(paths[0]).suffix.lower() in _PARQUET:
+            # DuckDB reads every path as a glob.
+            escaped = list(map(glob.escape, paths))
+            connection.read_parquet(escaped, union_by_name=True).to_view(name)
+            zoned = zoned_types(pyarrow.parquet.read_schema(paths[0]))
+        else:
+            try:
+                _read_text(engine, name, paths, files.options, wanted, parallel=True)
+            except duckdb.Error as error:
+                # DuckDB asks for this where a cell holds a line break.
+                if "parallel=false" not in str(error).replace(" ", ""):
+                    raise
+                _read_text(engine, name, paths, files.options, wanted, parallel=False)
+    except (duckdb.Error, pa.ArrowException, OSError) as error:
+        raise _unreadable(files.path, error) from None
+    return engine.source(name, zoned)
+
+
+def _read_text(
+    engine: Embedded,
+    name: str,
+    paths: list[str],
+    options: ReadOptions,
+    wanted: Wanted,
+    *,
+    parallel: bool,
+) -> None:
+    connection, notes = engine.backend.con, []
+    if Path(paths[0]).suffix.lower() in (".xlsx", ".xlsm"):
+        copies = [engine.scratch_file(f"{name}_{i}").with_suffix(".csv") for i in range(len(paths))]
+        for path, copy in zip(paths, copies, strict=True):
+            notes += sheet_as_csv(path, copy, options.sheet)
+        paths = list(map(str, copies))
+        options = options.model_copy(update={"sep": ",", "encoding": "utf-8"})
+    table = text_table(connection, paths, options, parallel=parallel)
+    sql, reading = typed_table(connection, table, options, wanted)
+    engine.backend.scorecraft_reading = replace(reading, notes=(*notes, *reading.notes))
+    rows = connection.sql(sql)
+    if not wanted.variables:
+        rows.to_parquet(parsed := str(engine.scratch_file(name)))
+        rows = connection.read_parquet(parsed)
+    rows.to_view(name)
+
+
+def _unreadable(source: str, error: Exception) -> FileError:
+    if isinstance(error, FileError):
+        return error
+    if re.search("unicode|utf-8|encod", str(error), re.IGNORECASE):
+        cure = f"Name its encoding, as in {option_hint('encoding', 'latin-1')}, or utf-16."
+        return FileError(f"{source} is not UTF-8 text. {cure}")
+    return FileError(
+        f"Cannot read {source}: {first_lines(error).removeprefix('Invalid Input Error: ')}"
+    )
 
 
 def write_table(table: ir.Table, path: Path) -> None:
@@ -77,6 +112,8 @@ def write_bytes(path: str | PathLike[str], content: bytes) -> None:
 
 def read_bytes(path: str | PathLike[str]) -> bytes:
     try:
+        if Path(path).stat().st_size > MOST_FILE_BYTES:
+            raise OSError(errno.EFBIG, f"it is over the limit of {MOST_FILE_BYTES:,} bytes")
         return Path(path).read_bytes()
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
@@ -100,28 +137,25 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def _matching_files(source: str) -> list[str]:
+    if scheme := re.match(r"([\w+]+)://", source):
+        # The rest of a URL may hold a password.
+        raise FileError(
+            f"A {scheme[1]} URL is no local file. For a database, use scr.connect or --connect."
+        )
     path = Path(source).expanduser()
     if path.is_dir():
-        found = [str(file) for file in path.rglob("*.parquet") if file.is_file()]
+        # Spark and Delta keep logs and drafts in folders that start with _ or a dot.
+        if (path / "_delta_log").exists():
+            raise FileError(
+                f"{source} is a Delta table, whose files include deleted rows. Read it with Spark."
+            )
+        found = [
+            str(file)
+            for file in path.rglob("*.parquet")
+            if file.is_file() and not any(part[0] in "_." for part in file.relative_to(path).parts)
+        ]
     else:
         found = [str(path)] if path.exists() else glob.glob(str(path), recursive=True)  # noqa: PTH207
     if not found:
         raise FileError(f"No CSV, Parquet or xlsx file is at {source}. Check the path.")
     return sorted(str(Path(file).absolute()) for file in found)
-
-
-def _escaped(paths: list[str]) -> list[str]:
-    """DuckDB reads every path as a glob."""
-    return [glob.escape(path) for path in paths]
-
-
-def _sheets_as_csv(paths: list[str], folder: str) -> list[str]:
-    """Each workbook's first sheet, so that its cells are typed as a CSV's are."""
-    copies = [str(Path(folder) / f"{i}.csv") for i in range(len(paths))]
-    for path, copy in zip(paths, copies, strict=True):
-        try:
-            sheet = pd.read_excel(path, dtype=object, keep_default_na=False, engine="openpyxl")
-        except Exception as error:
-            raise FileError(f"Cannot read {path}: {first_lines(error)}") from error
-        sheet.to_csv(copy, index=False)
-    return copies

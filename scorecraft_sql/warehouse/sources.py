@@ -2,52 +2,56 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import ibis
+import ibis.expr.datatypes as dt
 import ibis.expr.operations as ops
 import ibis.expr.types as ir
 import pandas as pd
 import pyarrow as pa
 
 from scorecraft_sql.emit.profile import load_profile
-from scorecraft_sql.model.bins import ColumnKind
 from scorecraft_sql.model.card import Source
 from scorecraft_sql.model.errors import ColumnError, ConfigError, first_lines, listing
+from scorecraft_sql.model.limits import require_few_columns
+from scorecraft_sql.model.reading import Files, Reading, Wanted
 from scorecraft_sql.warehouse.connection import engine_of, package_of
-from scorecraft_sql.warehouse.engines.embedded import Embedded, source_name
+from scorecraft_sql.warehouse.engines.embedded import Embedded, source_name, zoned_types
 from scorecraft_sql.warehouse.engines.spark import Spark
 from scorecraft_sql.warehouse.files import read_file
 from scorecraft_sql.warehouse.session import engine_errors
 from scorecraft_sql.warehouse.snapshots import name_parts
 
 
-def open_table(
-    data: Any,
-    *,
-    threads: int | None = None,
-    kinds: Mapping[str, ColumnKind] | None = None,
-    unused: Collection[str] = (),
-    once: bool = False,
-) -> ir.Table:
-    """An ibis table as it is; a file or frame through embedded DuckDB. See `files.read_file`."""
+def open_table(data: Any, wanted: Wanted | None = None, *, threads: int | None = None) -> ir.Table:
+    """An ibis table as it is; a file or frame through embedded DuckDB."""
     if isinstance(data, ir.Table):
         return data
     if is_spark_frame(data):
         return Spark.table_of_frame(data)
     if isinstance(data, str | os.PathLike):
-        return read_file(
-            Embedded.start(threads), os.fspath(data), kinds or {}, unused=unused, once=once
-        )
+        files = data if isinstance(data, Files) else Files(os.fspath(data))
+        return read_file(Embedded.start(threads), files, wanted or Wanted())
     columns = as_arrow(data)
-    backend, name = Embedded.start(threads).backend, source_name()
+    engine, name = Embedded.start(threads), source_name()
     with engine_errors("Cannot read the frame"):
-        backend.con.register(name, columns)
+        engine.backend.con.register(name, columns)
     # DuckDB shows Arrow's null type as an integer, which would read as a changed type.
-    untyped = {field.name: "null" for field in columns.schema if pa.types.is_null(field.type)}
-    schema = dict(backend.get_schema(name)) | untyped
-    return ops.DatabaseTable(name, schema, backend).to_expr()
+    untyped = {field.name: dt.null for field in columns.schema if pa.types.is_null(field.type)}
+    return engine.source(name, untyped | zoned_types(columns.schema))
+
+
+def reading_of(table: ir.Table) -> Reading:
+    """What was found while the table's text files were read, if it has any."""
+    return getattr(ibis.get_backend(table), "scorecraft_reading", Reading())
+
+
+def column_names(names: Iterable[object]) -> list[str]:
+    """As text. One that is empty is named for its place, as in a file."""
+    return [str(name) or f"column{i}" for i, name in enumerate(names)]
 
 
 def is_spark_frame(data: Any) -> bool:
@@ -87,11 +91,12 @@ def describe(data: Any, table: ir.Table) -> Source:
 def as_arrow(frame: Any) -> pa.Table:
     """A pandas, polars or Arrow table. A column with no value at all gets the null type."""
     if isinstance(frame, pd.DataFrame):
-        names = [str(name) for name in frame.columns]
+        names = column_names(frame.columns)
+        require_few_columns(len(names))
         columns = [_arrow_column(frame.iloc[:, i], name) for i, name in enumerate(names)]
     elif hasattr(frame, "__arrow_c_stream__"):
         table = frame.to_arrow() if hasattr(frame, "to_arrow") else pa.table(frame)
-        names, columns = table.column_names, table.columns
+        names, columns = column_names(table.column_names), table.columns
     else:
         raise ConfigError(
             f"Cannot read data of type {type(frame).__name__}. Pass an ibis table, a pandas, "
@@ -102,16 +107,32 @@ def as_arrow(frame: Any) -> pa.Table:
     repeats = Counter(name.lower() for name in names)
     if clashing := [name for name in names if repeats[name.lower()] > 1]:
         raise ColumnError(f"The columns {listing(clashing)} differ at most by case. Rename them.")
-    typed = [pa.nulls(len(c)) if c.null_count == len(c) else c for c in columns]
-    return pa.table(typed, names=names)
+    return pa.table(list(map(_readable, columns)), names=names)
+
+
+def _readable(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """In a type that DuckDB reads."""
+    if column.null_count == len(column):
+        return pa.nulls(len(column))
+    if pa.types.is_float16(column.type):
+        return column.cast(pa.float32())
+    return column.cast(pa.float64()) if pa.types.is_decimal256(column.type) else column
 
 
 def _arrow_column(column: pd.Series, name: str) -> pa.Array:
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    elif isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    elif isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype.kind == "O":
+        # Such as the intervals of pd.cut, which are levels too.
+        column = column.cat.rename_categories(str)
     try:
         return pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError) as error:
+    except (pa.ArrowException, OverflowError, UnicodeError) as error:
         raise ColumnError(
-            f"The column {name!r} mixes types ({first_lines(error)}). Cast it to one."
+            f"The column {name!r} mixes types, or has one that cannot be read "
+            f"({first_lines(error)}). Cast it to one."
         ) from None
 
 

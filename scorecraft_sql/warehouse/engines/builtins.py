@@ -34,6 +34,15 @@ def _declared(
     return declare(prototype, name=name, signature=(types, returns))
 
 
+def without_nul(text: str, by_code: str) -> ir.StringScalar:
+    """A text constant. A NUL would end the statement, so that function gives it by its code."""
+    first, *rest = text.split("\0")
+    if not rest:
+        return ibis.literal(text)
+    nul = function(by_code, dt.string, ibis.literal(0))
+    return ibis.literal(first).concat(*(piece for part in rest for piece in (nul, part)))
+
+
 def number_list(values: Sequence[float]) -> str:
     """Doubles as text that reads back exactly."""
     return ",".join(repr(float(value)) for value in values)

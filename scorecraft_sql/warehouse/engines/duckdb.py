@@ -1,6 +1,7 @@
 """DuckDB, and its fastest spellings."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -11,16 +12,47 @@ import ibis.expr.datatypes as dt
 import ibis.expr.types as ir
 import pandas as pd
 
-from scorecraft_sql.aggregates.idioms import Idioms, cell_stride
+from scorecraft_sql.aggregates.idioms import Idioms, always_cast, cell_stride
 from scorecraft_sql.model.errors import QueryError
 from scorecraft_sql.warehouse.engines.base import Engine, Row
-from scorecraft_sql.warehouse.engines.builtins import aggregate_function, function, number_list
+from scorecraft_sql.warehouse.engines.builtins import (
+    aggregate_function,
+    function,
+    number_list,
+    without_nul,
+)
 
 
 class DuckDBIdioms(Idioms):
+    def number(self, column: ir.Column) -> ir.FloatingColumn:
+        # The direct cast of a decimal with more digits can miss the nearest double.
+        is_wide = column.type().is_decimal() and (column.type().precision or 38) > 15
+        return column.cast("string").cast("float64") if is_wide else super().number(column)
+
+    def text(self, column: ir.Column) -> ir.StringColumn:
+        # The way through bytes drops a column's collation.
+        as_bytes = function("encode", dt.binary, always_cast(column, "string"))
+        return function("decode", dt.string, as_bytes)
+
+    def local_time(self, column: ir.Column) -> ir.Column:
+        if not (column.type().is_timestamp() and (zone := column.type().timezone)):
+            return column
+        if offset := re.fullmatch(r"([-+])(\d\d):(\d\d)", zone):
+            minutes = int(offset[1] + "1") * (60 * int(offset[2]) + int(offset[3]))
+            column, zone = column + ibis.interval(minutes=minutes), "UTC"
+        return function("timezone", dt.timestamp, ibis.literal(zone), column)
+
+    def label(self, text: str) -> ir.StringScalar:
+        return without_nul(text, "chr")
+
+    def _labels(self, texts: Sequence[str]) -> ir.ArrayValue:
+        if any("\0" in text for text in texts):
+            return ibis.array(list(map(self.label, texts)))
+        return ibis.literal(list(texts))
+
     def one_of(self, text: ir.StringValue, levels: Sequence[str]) -> ir.BooleanValue:
         # A function runs once for each entry of a dictionary-coded column; IN runs once a row.
-        return ibis.literal(list(levels)).contains(text)
+        return self._labels(levels).contains(text)
 
     def lookup(self, values: Sequence[float], position: ir.IntegerValue) -> ir.FloatingValue:
         return function("list_extract", dt.float64, _doubles(values), position.cast("int64") + 1)
@@ -30,7 +62,7 @@ class DuckDBIdioms(Idioms):
         return ibis.literal("").join(list(texts))
 
     def text_lookup(self, texts: Sequence[str], number: ir.IntegerValue) -> ir.StringValue:
-        return function("list_extract", dt.string, ibis.literal(list(texts)), number.cast("int64"))
+        return function("list_extract", dt.string, self._labels(texts), number.cast("int64"))
 
     def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
         # Several arguments are combined weakly, so the result is hashed again.

@@ -5,13 +5,19 @@ import shutil
 import tempfile
 import uuid
 import weakref
+from collections.abc import Mapping
 from pathlib import Path
 
 import duckdb
 import ibis
+import ibis.expr.datatypes as dt
+import ibis.expr.operations as ops
+import ibis.expr.types as ir
+import pyarrow as pa
 from sqlglot import exp
 
-from scorecraft_sql.warehouse.engines.duckdb import DuckDB
+from scorecraft_sql.model.limits import require_few_columns
+from scorecraft_sql.warehouse.engines.duckdb import DuckDB, DuckDBIdioms
 
 LEAST_MEMORY_MB, MEMORY_MB_A_THREAD = 1024, 256
 
@@ -20,7 +26,15 @@ SCRATCH_FOLDERS: "weakref.WeakKeyDictionary[duckdb.DuckDBPyConnection, Path]" = 
 )
 
 
+class EmbeddedIdioms(DuckDBIdioms):
+    def text(self, column: ir.Column) -> ir.StringColumn:
+        # Files and frames have no collations.
+        return column.cast("string")
+
+
 class Embedded(DuckDB):
+    idioms = EmbeddedIdioms()
+
     @classmethod
     def start(cls, threads: int | None) -> "Embedded":
         """Its scratch folder is readable by this user alone, and goes when the connection does."""
@@ -39,6 +53,13 @@ class Embedded(DuckDB):
         weakref.finalize(connection, shutil.rmtree, folder, ignore_errors=True)
         return cls(ibis.duckdb.from_connection(connection))
 
+    def source(self, name: str, types: Mapping[str, dt.DataType]) -> ir.Table:
+        """A view as a table, with the `types` that DuckDB does not keep."""
+        schema = dict(self.backend.get_schema(name))
+        require_few_columns(len(schema))
+        schema |= {column: dtype for column, dtype in types.items() if column in schema}
+        return ops.DatabaseTable(name, schema, self.backend).to_expr()
+
     def scratch_file(self, name: str) -> Path:
         return SCRATCH_FOLDERS[self.backend.con] / f"{name}.parquet"
 
@@ -53,6 +74,15 @@ class Embedded(DuckDB):
     def drop_temp(self, name: str) -> None:
         self.scratch_file(name).unlink(missing_ok=True)
         self.execute(f"DROP VIEW IF EXISTS {name}")
+
+
+def zoned_types(schema: pa.Schema) -> dict[str, dt.DataType]:
+    """DuckDB holds such a column as instants, and a month depends on the zone."""
+    return {
+        f.name: dt.Timestamp(f.type.tz)
+        for f in schema
+        if pa.types.is_timestamp(f.type) and f.type.tz
+    }
 
 
 def source_name() -> str:

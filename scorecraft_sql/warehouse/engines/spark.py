@@ -51,7 +51,9 @@ class SparkIdioms(Idioms):
         if len(slots) == 1:
             [(slot, columns)] = slots.items()
             values = ibis.array([table[name] for name in columns.values()])
-            return table.select(*carried, **{slot: values}).unnest(slot, offset="variable")
+            # Before an inner EXPLODE, Spark adds a filter that computes every value once more.
+            arrays = table.select(*carried, **{slot: values})
+            return arrays.unnest(slot, offset="variable", keep_empty=True)
         absent = {
             slot: ibis.null(table[next(iter(c.values()))].type()) for slot, c in slots.items()
         }

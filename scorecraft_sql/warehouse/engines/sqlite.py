@@ -16,7 +16,7 @@ from sqlglot.optimizer.eliminate_subqueries import eliminate_subqueries
 
 from scorecraft_sql.aggregates.idioms import HASH_RANGE, RowStoreIdioms
 from scorecraft_sql.warehouse.engines.base import Engine, Row
-from scorecraft_sql.warehouse.engines.builtins import function
+from scorecraft_sql.warehouse.engines.builtins import function, without_nul
 from scorecraft_sql.warehouse.engines.duckdb import database_file
 
 STEPS_BETWEEN_SIGNAL_CHECKS = 1_000_000
@@ -27,6 +27,9 @@ class SQLiteIdioms(RowStoreIdioms):
     def text(self, column: ir.Column) -> ir.StringColumn:
         # An expression has no column collation, such as NOCASE.
         return column.cast("string").concat("")
+
+    def label(self, text: str) -> ir.StringScalar:
+        return without_nul(text, "char")
 
     def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
         hashed = ibis.literal(seed)

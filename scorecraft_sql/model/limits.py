@@ -1,0 +1,21 @@
+"""Limits on input, set above real use. Past one, a call is refused before the costly work."""
+
+from scorecraft_sql.model.errors import DataError
+
+MOST_TABLE_COLUMNS = 5000
+MOST_CORRELATED = 250
+"""Variables that go on from the gates, as their correlations cost their number squared."""
+MOST_CARD_VARIABLES = 100
+MOST_GIVEN_BINS = 500
+MOST_FILE_BYTES = 200_000_000
+"""Of a saved card or selection, a spec or a plan."""
+EXACT_INTEGERS = 2**53
+"""Numbers are compared as doubles, which tell whole numbers apart below this."""
+
+
+def require_few_columns(count: int) -> None:
+    if count > MOST_TABLE_COLUMNS:
+        raise DataError(
+            f"The table has {count:,} columns, and the limit is {MOST_TABLE_COLUMNS:,}. "
+            "Select fewer first."
+        )

@@ -1,0 +1,82 @@
+"""How text files are to be read, and what reading them found."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+
+from scorecraft_sql.model.bins import Variable
+from scorecraft_sql.model.errors import ConfigError, listing, nearest
+from scorecraft_sql.model.names import as_names
+
+
+class ReadOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    sep: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: Literal["utf-8", "utf-16", "latin-1"] = "utf-8"
+    date_format: str | None = None
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    numbers: tuple[str, ...] = ()
+
+    @field_validator("missing", "text", "numbers", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: object) -> object:
+        return value if isinstance(value, list | tuple) else as_names(str(value))
+
+    @classmethod
+    def of(cls, options: Mapping[str, object]) -> "ReadOptions":
+        for name in options.keys() - cls.model_fields.keys():
+            hint = nearest(name, cls.model_fields, otherwise=f"Use {listing(cls.model_fields)}.")
+            raise ConfigError(f"Unknown reading option {name!r}. {hint}")
+        try:
+            return cls.model_validate(options)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise ConfigError(f"Invalid {fault['loc'][0]}: {fault['msg']}.") from None
+
+
+@dataclass(frozen=True)
+class Files:
+    """A path or glob, with the options that settle how to read it."""
+
+    path: str
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    """What a caller needs of a file's columns. Names match without regard to case."""
+
+    variables: Sequence[Variable] = ()
+    """Of a card, which fixes their types. With these, only the columns named here are typed."""
+    roles: Sequence[str] = ()
+    as_written: Sequence[str] = ()
+    """Dropped or passed through. They are typed only where that changes nothing."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    notes: tuple[str, ...] = ()
+    spellings: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    """By column, cells that were read as another level, or as missing."""
+
+
+def with_spellings(variable: Variable, spellings: Mapping[str, str | None]) -> Variable:
+    """Let a table that holds the file's own spellings score as the file did."""
+    bins = list(variable.bins)
+    for written, level in sorted(spellings.items()):
+        if (number := variable.bin_of(level)) and not variable.bin_of(written):
+            bins[number - 1] = replace(bins[number - 1], levels=(*bins[number - 1].levels, written))
+    return replace(variable, bins=tuple(bins))
+
+
+def option_hint(name: str, value: str) -> str:
+    return f'scr.files(path, {name}="{value}"), or --read {name}="{value}"'
