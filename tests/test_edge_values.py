@@ -1,5 +1,7 @@
 """Values on which scorecard tools go silently wrong. Each must hold in `apply` and in SQL."""
 
+import subprocess
+import sys
 from decimal import Decimal
 
 import numpy as np
@@ -155,3 +157,22 @@ def test_any_column_name_works(name):
     scored = assert_all_scorers_agree(card, table)
     assert scored.score.round(2).unique().tolist() == T_SCORES
     assert scored.score_points.unique().tolist() == [593, 546, 531]
+
+
+def test_a_card_on_its_own_scale_scores_alike_in_a_new_process(tmp_path):
+    card = plain_card(counted([10, 20, 30]), base_score=700, base_odds=20, pdo=40)
+    card.save(tmp_path / "card.json")
+    code = (
+        "import sys, pandas, scorecraft_sql as scr; card = scr.load(sys.argv[1]); "
+        "print(card.apply(pandas.DataFrame({'x': [10, 20, 30]})).to_dict(), card.sql('t'))"
+    )
+    shown = subprocess.check_output([sys.executable, "-c", code, tmp_path / "card.json"], text=True)
+    assert scores(card, [10, 20, 30]) == [738.54, 643.95, 613.33]
+    assert shown == f"{card.apply(pd.DataFrame({'x': [10, 20, 30]})).to_dict()} {card.sql('t')}\n"
+
+
+@pytest.mark.parametrize("events_first", [True, False])
+def test_tied_scores_count_half_in_any_order(events_first):
+    table = counted(T_SCORES).sort_values(["x", "y"], ascending=[True, not events_first])
+    found = scr.metrics(-table.x, table.y)
+    assert np.round([found.auc, found.gini, found.ks], 4).tolist() == [0.7, 0.4, 0.3333]

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import scorecraft_sql as scr
-from tests.support.tables import T_SCORES, counted, plain_card
+from tests.support.tables import T_SCORES, counted, plain_card, scores_of
 
 WRITERS = {
     "plain.csv": lambda rows, path: rows.to_csv(path, index=False),
@@ -84,6 +84,15 @@ def test_a_number_column_never_passes_as_text(rows, tmp_path, cell):
     assert scr.select(tmp_path / "dirty.csv", "default", drop=["id", "bureau_score"]).selected
 
 
+@pytest.mark.parametrize("cell", ["#VALUE!", "unknown"])
+def test_nor_does_one_with_decimal_commas(tmp_path, cell):
+    table = counted(["1,5", "2,5", "3,5"])
+    table.loc[5, "x"] = cell
+    table.to_csv(tmp_path / "dirty.csv", index=False, sep=";")
+    with pytest.raises(scr.ScorecraftError, match=f"'x' holds numbers, but '{cell}'"):
+        plain_card(tmp_path / "dirty.csv")
+
+
 def test_unclear_numbers_are_refused(tmp_path):
     counted(["1,000", "2,000", "30"]).to_csv(tmp_path / "commas.csv", index=False)
     with pytest.raises(scr.ScorecraftError, match="'x' holds numbers, but '1,000'"):
@@ -105,3 +114,34 @@ def test_unclear_numbers_are_refused(tmp_path):
 def test_unreadable_data_is_refused(data, message):
     with pytest.raises(scr.ScorecraftError, match=message):
         scr.select(data, "y")
+
+
+@pytest.mark.parametrize(
+    ("cells", "option", "values"),
+    [
+        (["1,000", "2,000", "3,000"], {"decimal": "."}, [1000, 2000, 3000]),
+        (["1,000", "2,000", "3,000"], {"decimal": ","}, [1, 2, 3]),
+        (["10%", "20%", "30%"], {"text": "x"}, ["10%", "20%", "30%"]),
+    ],
+)
+def test_the_option_that_an_error_names_settles_the_doubt(tmp_path, cells, option, values):
+    counted(cells).to_csv(path := tmp_path / "unclear.csv", index=False)
+    with pytest.raises(scr.ScorecraftError, match=f"{next(iter(option))}="):
+        plain_card(path)
+    assert scores_of(plain_card(scr.files(path, **option)), values) == T_SCORES
+
+
+def test_dates_that_read_both_ways_need_their_format(tmp_path):
+    table = counted([10, 20, 30]).assign(on=["01/02/2025", "02/03/2025"] * 500)
+    table.to_csv(path := tmp_path / "dated.csv", index=False)
+    card = plain_card(table.drop(columns="on"))
+    with pytest.raises(scr.ScorecraftError, match="date_format"):
+        scr.monitor(card, path, date_col="on")
+    watched = scr.monitor(card, scr.files(path, date_format="%d/%m/%Y"), date_col="on")
+    assert watched.psi.period.tolist() == ["2025-02-01", "2025-03-01"]
+
+
+def test_a_row_that_was_cut_short_is_refused(tmp_path):
+    (tmp_path / "cut.csv").write_text(counted([10, 20, 30]).to_csv(index=False) + "2")
+    with pytest.raises(scr.ScorecraftError, match="more or fewer cells"):
+        plain_card(tmp_path / "cut.csv")

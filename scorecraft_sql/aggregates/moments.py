@@ -52,7 +52,7 @@ def newton_sums(
     *,
     with_hessian: bool,
 ) -> tuple[ir.Table, Mapping[str, ir.FloatingScalar]]:
-    """A table and its sums: the log-likelihood, the gradient, and the Hessian's lower triangle.
+    """A table and its sums: link, log-likelihood, gradient, and the Hessian's lower triangle.
 
     They come in that order, the intercept first, and the triangle row by row.
     """
@@ -65,12 +65,13 @@ def newton_sums(
     rows = idioms.fenced(rows.mutate(p=probability(rows.link, LINK_LIMIT)))
     rows = rows.select(
         *names,
+        total=weighted(rows, rows.link),
         fit=weighted(rows, (1 - (rows.event - rows.p).abs()).ln()),
         residual=weighted(rows, rows.event - rows.p),
         spread=weighted(rows, rows.p * (1 - rows.p)),
     )
     rows = idioms.fenced(rows)
-    terms = [rows.fit, rows.residual, *(rows.residual * rows[name] for name in names)]
+    terms = [rows.total, rows.fit, rows.residual, *(rows.residual * rows[name] for name in names)]
     if with_hessian:
         terms.append(rows.spread)
         for j, name in enumerate(names):

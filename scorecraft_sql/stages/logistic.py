@@ -13,6 +13,7 @@ from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.card import Estimate, SignCheck, Term
 from scorecraft_sql.model.split import Samples
 from scorecraft_sql.stages.correlations import woe_spread_and_signal
+from scorecraft_sql.stages.split import changed_table
 from scorecraft_sql.stats.arrays import Floats, steady_digits
 from scorecraft_sql.stats.correlation import (
     Correlations,
@@ -54,7 +55,11 @@ def regress(
             session.idioms,
             with_hessian=kind != "gradient",
         )
-        values = session.fetch_sums("fit", table, sums) / train.mean_weight
+        found = session.fetch_sums("fit", table, sums)
+        if kind != "sample":
+            used = [variables[j - 1] for j in columns[1:]]
+            require_same_bins(found[0] / train.weight.n, coefficients.tolist(), used, "fit")
+        values = found[1:] / train.mean_weight
         size, hessian = len(columns), None
         if kind != "gradient":
             lower = np.zeros((size, size))
@@ -98,6 +103,18 @@ def regress(
     return Regression(
         intercept=intercept, terms=terms, sign_check=tuple(checks), notes=tuple(notes)
     )
+
+
+def require_same_bins(
+    mean_link: float, coefficients: Sequence[float], variables: Sequence[Variable], stage: str
+) -> None:
+    """Train's mean link follows from the bins' counts, so it shows values that changed in place."""
+    means = [
+        np.average([bin.woe for bin in v.bins], weights=[bin.train.n for bin in v.bins])
+        for v in variables
+    ]
+    if abs(np.dot(coefficients, [1, *means]) - mean_link) > 1e-8 * np.abs([1, *coefficients]).sum():
+        raise changed_table(stage)
 
 
 def _kept(term: Term, max_coef: float) -> SignCheck:

@@ -1,6 +1,6 @@
 """From a shortlist to a card: fit, align, and measure."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -10,7 +10,7 @@ from scorecraft_sql.aggregates.columns import kind_of
 from scorecraft_sql.aggregates.rows import marks_of, steering_rows
 from scorecraft_sql.aggregates.scores import link_of, rounded
 from scorecraft_sql.model.bins import Variable
-from scorecraft_sql.model.card import Card, Equation, Term
+from scorecraft_sql.model.card import Card, Equation
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.errors import ConfigError, listing
 from scorecraft_sql.model.limits import MOST_CARD_VARIABLES
@@ -21,15 +21,13 @@ from scorecraft_sql.stages.challenger import RATE_STEPS, challenge
 from scorecraft_sql.stages.consensus import Shortlist
 from scorecraft_sql.stages.correlations import correlate
 from scorecraft_sql.stages.funnel import funnel_exits
-from scorecraft_sql.stages.logistic import regress
+from scorecraft_sql.stages.logistic import regress, require_same_bins
 from scorecraft_sql.stages.monitor import holdout_periods
 from scorecraft_sql.stages.pool import candidate_for, given_bin_notes
 from scorecraft_sql.stages.scores import histograms, score_cells
-from scorecraft_sql.stages.split import Split, changed_table
 from scorecraft_sql.stages.survey import SAMPLE_ROWS_A_CLASS, survey
 from scorecraft_sql.stages.triage import TOO_LARGE, profile_of
 from scorecraft_sql.stats.cells import TooManyLevels
-from scorecraft_sql.stats.scores import ScoreCells
 from scorecraft_sql.stats.trees import Model
 from scorecraft_sql.stats.woe import HALF_ROW
 from scorecraft_sql.warehouse.session import Session
@@ -67,7 +65,12 @@ def fit_card(
         centre=0.0 if samples.is_large else None,
     )
     split.require_unchanged([w for sample in cells for w in sample.size.weight], "validation")
-    _require_same_bins(regression.intercept.coef, terms, cells[TRAIN], split)
+    require_same_bins(
+        cells[TRAIN].total.sum() / samples.train.weight.n,
+        [regression.intercept.coef, *(term.estimate.coef for term in terms)],
+        [term.variable for term in terms],
+        "validation",
+    )
     line, line_notes = cells[0].aligned(
         config.scale, config.align_method, config.align_bands, HALF_ROW
     )
@@ -111,16 +114,6 @@ def fit_card(
         challenger=challenger,
     )
     return replace(card, timeline=holdout_periods(session, card, split)), booster
-
-
-def _require_same_bins(
-    intercept: float, terms: Sequence[Term], train: ScoreCells, split: Split
-) -> None:
-    """The mean link follows from the bins' counts, so it shows values that changed in place."""
-    weight = split.samples.train.weight.n
-    parts = (t.estimate.coef * bin.woe * bin.train.n for t in terms for bin in t.variable.bins)
-    if abs(intercept + (sum(parts) - train.total.sum()) / weight) > 1e-8:
-        raise changed_table("validation")
 
 
 def _monitoring_plan(samples: Samples, config: Config) -> MonitoringPlan:

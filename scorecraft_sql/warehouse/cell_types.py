@@ -49,6 +49,7 @@ _SHAPES = {
     ",": rf"[-+]?({_GROUPS % '.'}|\d*)(,\d+)?([eE][-+]?\d+)?",
     "formatted": rf"[-+$€£(−]* ?({_GROUPS % ',.'}|\d+)([.,]\d+)? ?[%€)]?",  # noqa: RUF001
 }
+_LIKE_A_NUMBER = r"\W*\d[\W\deE]*"
 _TIME = r"[ T:]\d\d?:\d\d.*$"
 
 
@@ -60,6 +61,8 @@ class _Column:
     kind: ColumnKind | None
     n_numbers: int
     n_words: int
+    n_with_comma: int
+    """Words that are numbers but for a comma."""
     n_empty: int
     word: str | None
     null_spelling: str | None
@@ -74,6 +77,9 @@ class _Column:
     def sql(self) -> str:
         return identifier(self.name)
 
+    def is_mostly_numbers(self, margin: int) -> bool:
+        return self.n_numbers + self.n_with_comma > margin * (self.n_words - self.n_with_comma)
+
 
 class _Typist:
     def __init__(
@@ -84,7 +90,7 @@ class _Typist:
 
     def ask(self, questions: Iterable[str]) -> list[Any]:
         answers: list[Any] = []
-        for batch in batches(list(questions), 2000):
+        for batch in batches(list(questions), 3000):
             query = f"SELECT {', '.join(batch)} FROM ({self.table.sql})"
             answers += self.connection.execute(query).fetchall()[0]
         return answers
@@ -99,15 +105,19 @@ class _Typist:
         is_padded = f"ltrim({x}) >= '00' AND ltrim({x}) < '0:'"
         is_code = f"{number} IS NOT NULL AND ({is_padded} OR contains({x}, '_'))"
         has_point = f"contains({x}, '.') AND {number} IS NOT NULL"
+        digits = f"replace({x}, ',', '')"
+        with_comma = f"CASE WHEN contains({x}, ',') THEN TRY_CAST({digits} AS DOUBLE) END"
+        # No FILTER clause: each would get its own copy of every input column.
         return [
             f"count({number})",
             f"count({word})",
-            f"count(*) FILTER ({x} = '')",
-            f"min({word})",
+            f"count({with_comma})",
+            f"count(CASE WHEN {x} = '' THEN 1 END)",
+            f"coalesce(min(CASE WHEN {with_comma} IS NULL THEN {word} END), min({word}))",
             f"max(CASE WHEN {number} IS NULL AND trim({x}) IN {self.nulls} THEN trim({x}) END)",
             f"approx_count_distinct({x})",
-            f"arg_max(trim({x}), strlen({x})) FILTER ({is_code})",
-            f"min(strlen({x})) FILTER ({number} IS NOT NULL)",
+            f"arg_max(trim({x}), CASE WHEN {is_code} THEN strlen({x}) END)",
+            f"min(CASE WHEN {number} IS NOT NULL THEN strlen({x}) END)",
             f"bool_or({has_point} OR {number} % 1 <> 0 OR isinf({number}))",
             f"max(abs({number}))",
         ]
@@ -243,21 +253,23 @@ def _numbers(typist: _Typist, columns: list[_Column]) -> dict[str, str]:
     if has_words or sep == ";" or mark == ",":
         doubtful = [column for column in columns if column.n_words or column.is_fractional]
     fits = typist.always(
-        {(column.name, shape): (column, _fits(shape)) for column in doubtful for shape in _SHAPES}
+        {
+            (column.name, shape): (column, _fits(shape))
+            for column in doubtful
+            for shape in (_SHAPES if column.n_words else ",")
+        }
     )
-    readings = {c.name: [m for m in ".," if fits[c.name, m]] for c in doubtful}
+    readings = {c.name: [m for m in ".," if fits.get((c.name, m), True)] for c in doubtful}
     settled = {found[0] for found in readings.values() if len(found) == 1}
     numbers = {}
     for column in columns:
         found = readings.get(column.name, ["."])
         if not found:
-            is_mostly = (
-                column.n_numbers > (1 if column.n_distinct > MANY_CODES else 9) * column.n_words
-            )
+            is_mostly = column.is_mostly_numbers(1 if column.n_distinct > MANY_CODES else 9)
             if column.kind or is_mostly or fits[column.name, "formatted"]:
                 _refuse_word(column)
             continue
-        if mark and mark not in found:
+        if mark and mark not in readings.get(column.name, mark):
             raise _doubt(column, f"they do not fit decimal={mark!r}", "Check that option")
         if len(found) > 1:
             found = [mark] if mark else _decided(typist, column, settled)
@@ -275,8 +287,8 @@ def _fits(shape: str) -> str:
 
 def _is_text(column: _Column) -> bool:
     """Known without a closer look."""
-    if column.word and not re.search(r"\d", column.word):
-        return column.n_numbers <= column.n_words
+    if column.word and not re.fullmatch(_LIKE_A_NUMBER, column.word):
+        return not column.is_mostly_numbers(1)
     if not (column.n_numbers or column.n_words):
         return bool(column.null_spelling)
     if column.code and not column.n_words:
@@ -323,8 +335,8 @@ def _doubt(column: _Column, doubt: str, cure: str) -> ColumnError:
 def _reading(typist: _Typist, texts: list[_Column], typed: dict[str, str]) -> Reading:
     few = [column for column in texts if column.n_distinct <= MOST_SPELLINGS]
     changed = typist.ask(
-        f"list(DISTINCT [{c.sql}, {typed[c.name]}]) "
-        f"FILTER ({c.sql} <> '' AND {c.sql} IS DISTINCT FROM {typed[c.name]})"
+        f"list(DISTINCT CASE WHEN {c.sql} <> '' AND {c.sql} IS DISTINCT FROM {typed[c.name]} "
+        f"THEN [{c.sql}, {typed[c.name]}] END).list_filter(lambda pair: pair IS NOT NULL)"
         for c in few
     )
     spellings = {

@@ -328,3 +328,16 @@ def test_ctrl_c_cancels_the_running_query(engine_named, name):
         for row in con.engine.rows("SELECT COUNT(*) FROM (SELECT 1 AS a UNION SELECT 2) AS t")
     ] == [(2,)]
     assert not (still_running and engine.run(still_running))
+
+
+def test_bigquery_pseudo_columns_are_no_features(engine_named, monkeypatch):
+    engine = engine_named("bigquery")
+    engine.load("book", ROWS)
+
+    def partitioned_by_ingestion(reference):
+        table = engine._table(reference)
+        table.time_partitioning = engine.bigquery.TimePartitioning()
+        return table
+
+    monkeypatch.setattr(engine.driver.client, "get_table", partitioned_by_ingestion)
+    assert scr.connect(engine.driver).table("book").columns == tuple(ROWS)

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 import ibis
 import ibis.expr.datatypes as dt
+import ibis.expr.operations as ops
 import ibis.expr.types as ir
 
 from scorecraft_sql.aggregates.idioms import Idioms, double
 from scorecraft_sql.warehouse.engines.base import Engine, Row
 from scorecraft_sql.warehouse.engines.builtins import function
+
+PSEUDO_COLUMNS = ("_PARTITIONTIME", "_TABLE_SUFFIX")
 
 
 class BigQueryIdioms(Idioms):
@@ -39,7 +42,10 @@ class BigQuery(Engine):
     renames_in_place = True
 
     def table(self, parts: Sequence[str]) -> ir.Table:
-        return self.backend.table(".".join(parts))
+        """ibis adds pseudo-columns, and renames one, which hides the table from snapshots."""
+        [stored] = self.backend.table(".".join(parts)).op().find(ops.DatabaseTable)
+        columns = {k: v for k, v in stored.schema.items() if k not in PSEUDO_COLUMNS}
+        return stored.copy(schema=ibis.schema(columns)).to_expr()
 
     def rows(self, sql: str) -> Sequence[Row]:
         job = self.backend.client.query(sql, project=self.backend.billing_project)

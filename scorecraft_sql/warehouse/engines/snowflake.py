@@ -21,6 +21,10 @@ class SnowflakeIdioms(Idioms):
         # NUMBER holds no NaN.
         return super().number(column) if column.type().is_floating() else column.cast("float64")
 
+    def text(self, column: ir.Column) -> ir.StringColumn:
+        # An empty specification overrides the column's own collation.
+        return function("collate", dt.string, column.cast("string"), ibis.literal(""))
+
     def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
         return (function("hash", dt.int64, ibis.literal(seed), *columns) % HASH_RANGE).abs()
 
