@@ -90,7 +90,7 @@ class _Typist:
 
     def ask(self, questions: Iterable[str]) -> list[Any]:
         answers: list[Any] = []
-        for batch in batches(list(questions), 3000):
+        for batch in batches(list(questions), 1000):
             query = f"SELECT {', '.join(batch)} FROM ({self.table.sql})"
             answers += self.connection.execute(query).fetchall()[0]
         return answers
