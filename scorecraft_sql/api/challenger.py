@@ -65,7 +65,7 @@ class Challenger(Result):
             data,
             variables,
             keep_columns,
-            lambda table, kept, idioms: challenger_scores(
+            lambda table, idioms, kept=(): challenger_scores(
                 table, variables, fitted, line, kept, idioms
             ),
             CHALLENGER_LAYOUT,

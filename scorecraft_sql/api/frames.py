@@ -1,6 +1,7 @@
 """Row-by-row results, returned in the form in which the rows were given."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import ibis.expr.types as ir
@@ -17,6 +18,7 @@ from scorecraft_sql.model.outputs import Layout, outputs
 from scorecraft_sql.model.reading import Wanted
 from scorecraft_sql.model.split import SplitRule
 from scorecraft_sql.warehouse.connection import engine_of
+from scorecraft_sql.warehouse.prepared import map_frame
 from scorecraft_sql.warehouse.sources import as_frame, as_given, column_names, open_table
 
 
@@ -28,6 +30,18 @@ def open_for(
     return open_table(data, Wanted(variables=variables, roles=named, as_written=as_names(kept)))
 
 
+@dataclass(frozen=True)
+class _Scoring:
+    """Equal for equal cards and layouts, which lets a compiled statement be used again."""
+
+    variables: tuple[Variable, ...]
+    equation: Equation | None
+    layout: Layout
+
+    def __call__(self, table: ir.Table, idioms: Idioms, kept: Sequence[str] = ()) -> ir.Table:
+        return scored_table(table, self.variables, self.equation, self.layout, kept, idioms)
+
+
 def score_rows(
     data: Any,
     variables: Sequence[Variable],
@@ -35,31 +49,26 @@ def score_rows(
     layout: Layout,
     keep_columns: str | Sequence[str],
 ) -> Any:
-    return row_by_row(
-        data,
-        variables,
-        keep_columns,
-        lambda table, kept, idioms: scored_table(table, variables, equation, layout, kept, idioms),
-        layout,
-    )
+    score = _Scoring(tuple(variables), equation, layout)
+    return row_by_row(data, variables, keep_columns, score, layout)
 
 
 def row_by_row(
     data: Any,
     variables: Sequence[Variable],
     keep_columns: str | Sequence[str],
-    score: Callable[[ir.Table, Sequence[str], Idioms], ir.Table],
+    score: Callable[..., ir.Table],
     layout: Layout,
 ) -> Any:
-    """`score` takes a table and the columns to keep, and gives the columns of `layout`."""
+    """`score` takes a table, idioms and any columns to keep, and gives those of `layout`."""
     if not isinstance(data, pd.DataFrame):
         table = open_for(data, variables, kept=keep_columns)
-        return as_given(score(table, keep_columns, engine_of(table).idioms), data)
+        return as_given(score(table, engine_of(table).idioms, keep_columns), data)
     frame = data.set_axis(column_names(data.columns), axis=1)
     inputs = match_columns([v.column for v in variables], frame.columns, role="input")
     kept = match_columns(keep_columns, frame.columns, role="kept")
-    table = open_table(frame[inputs])
-    scored = as_frame(score(table, (), engine_of(table).idioms))
+    kinds = {variable.column.lower(): variable.kind for variable in variables}
+    scored = map_frame(frame[inputs], score, {name: kinds[name.lower()] for name in inputs})
     # Kept columns never enter the engine, so they keep their pandas types.
     scored = pd.concat([frame[kept].reset_index(drop=True), scored], axis=1)
     scored.columns = [output.name for output in outputs(layout, variables, kept)]

@@ -35,7 +35,10 @@ def open_table(data: Any, wanted: Wanted | None = None, *, threads: int | None =
     if isinstance(data, str | os.PathLike):
         files = data if isinstance(data, Files) else Files(os.fspath(data))
         return read_file(Embedded.start(threads), files, wanted or Wanted())
-    columns = as_arrow(data)
+    return arrow_source(as_arrow(data), threads=threads)
+
+
+def arrow_source(columns: pa.Table, *, threads: int | None) -> ir.Table:
     engine, name = Embedded.start(threads), source_name()
     with engine_errors("Cannot read the frame"):
         engine.backend.con.register(name, columns)

@@ -1,0 +1,48 @@
+"""Row-by-row queries on frames, compiled once: on a few rows, compiling is nearly all the cost."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache
+
+import duckdb
+import ibis.expr.types as ir
+import pandas as pd
+import pyarrow as pa
+
+from scorecraft_sql.aggregates.idioms import Idioms
+from scorecraft_sql.model.bins import ColumnKind
+from scorecraft_sql.warehouse.connection import engine_of
+from scorecraft_sql.warehouse.session import engine_errors
+from scorecraft_sql.warehouse.sources import arrow_source, as_arrow
+
+RowQuery = Callable[[ir.Table, Idioms], ir.Table]
+_ARROW_TYPES = {"number": pa.float64(), "text": pa.string(), "boolean": pa.bool_()}
+
+
+def map_frame(
+    frame: pd.DataFrame, query: RowQuery, kinds: Mapping[str, ColumnKind]
+) -> pd.DataFrame:
+    """A column with no value takes its kind's type, so that a gap needs no new statement."""
+    columns = as_arrow(frame)
+    schema = pa.schema(
+        field.with_type(_ARROW_TYPES[kinds[field.name]]) if pa.types.is_null(field.type) else field
+        for field in columns.schema
+    )
+    name, sql = _compiled(query, schema)
+    # Each cursor has its own views, so threads may score at once.
+    with engine_errors("Scoring the frame failed", sql), _database(os.getpid()).cursor() as cursor:
+        cursor.execute("SET enable_progress_bar = false")
+        return cursor.register(name, columns.cast(schema)).execute(sql).df()
+
+
+@lru_cache(maxsize=32)
+def _compiled(query: RowQuery, schema: pa.Schema) -> tuple[str, str]:
+    table = arrow_source(schema.empty_table(), threads=1)
+    engine = engine_of(table)
+    return table.get_name().rpartition(".")[2], engine.compile(query(table, engine.idioms))
+
+
+@cache
+def _database(process: int) -> duckdb.DuckDBPyConnection:
+    """One for each process, since a forked child has none of its parent's threads."""
+    return duckdb.connect(config={"temp_directory": ""})
