@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 from peer import fit_optbinning
 from sklearn.metrics import roc_auc_score
-from tables import SPLIT, TARGET
+from tables import SPLIT, TARGET, WEIGHT
 
 
 def fetched(source: str) -> pd.DataFrame:
@@ -23,10 +23,12 @@ def fetched(source: str) -> pd.DataFrame:
         from pyspark.sql import SparkSession
 
         return SparkSession.builder.remote(url).getOrCreate().table(table).toArrow().to_pandas()
-    return pd.read_parquet(source)
+    return pd.read_csv(source) if source.endswith(".csv") else pd.read_parquet(source)
 
 
 rows = fetched(sys.argv[1])
 held, events = rows.pop(SPLIT), rows.pop(TARGET)
-card = fit_optbinning(rows[~held], events[~held])
-print(roc_auc_score(events[held], -card.score(rows[held])))
+weights = rows.pop(WEIGHT) if WEIGHT in rows else None
+on_train, on_holdout = (None, None) if weights is None else (weights[~held], weights[held])
+card = fit_optbinning(rows[~held], events[~held], on_train)
+print(roc_auc_score(events[held], -card.score(rows[held]), sample_weight=on_holdout))

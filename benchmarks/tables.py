@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 
 TARGET = "bad"
 SPLIT = "is_holdout"
+WEIGHT = "weight"
 SENTINEL = -999.0
 CHUNK_ROWS = 250_000
 LEVEL_COUNTS = (2, 3, 4, 5, 8, 12, 20, 30, 50, 100)
