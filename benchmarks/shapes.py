@@ -26,5 +26,6 @@ def reshape(path: Path, shape: str) -> Path:
     shaped = path.with_name(f"{shape}.{'csv' if shape == 'csv' else 'parquet'}")
     if shape in ("plain", "frame"):
         return path.rename(shaped)
+    duckdb.sql("SET enable_progress_bar = false")
     duckdb.sql(f"COPY (SELECT {SELECT_LISTS[shape]} FROM '{path}') TO '{shaped}'")
     return shaped

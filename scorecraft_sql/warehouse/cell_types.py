@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import Any, NoReturn
 
 import duckdb
@@ -98,9 +99,8 @@ class _Typist:
     def value(self, x: str) -> str:
         return f"CASE WHEN trim({x}) NOT IN {self.nulls} THEN trim({x}) END"
 
-    def probes(self, x: str) -> list[str]:
+    def probes(self, x: str, number: str) -> list[str]:
         """In the order of `_Column`'s fields. Only cells that are no number get a close look."""
-        number = f"nullif(TRY_CAST({x} AS DOUBLE), 'NaN')"
         word = f"CASE WHEN {number} IS NULL THEN {self.value(x)} END"
         is_padded = f"ltrim({x}) >= '00' AND ltrim({x}) < '0:'"
         is_code = f"{number} IS NOT NULL AND ({is_padded} OR contains({x}, '_'))"
@@ -123,11 +123,21 @@ class _Typist:
         ]
 
     def survey(self, kinds: dict[str, ColumnKind | None]) -> list[_Column]:
-        answers = iter(self.ask(probe for name in kinds for probe in self.probes(identifier(name))))
-        count = len(self.probes("x"))
-        return [
-            _Column(n, kind, *(next(answers) for _ in range(count))) for n, kind in kinds.items()
-        ]
+        """Each cell is cast in a step of its own, or every probe would cast it again."""
+        columns = []
+        for names in batches(list(kinds), 100):
+            cells = (
+                f"{x} AS x{i}, TRY_CAST({x} AS DOUBLE) AS cast{i}"
+                for i, x in enumerate(map(identifier, names))
+            )
+            probes = [self.probes(f"x{i}", f"nullif(cast{i}, 'NaN')") for i in range(len(names))]
+            query = (
+                f"SELECT {', '.join(chain(*probes))} "
+                f"FROM (SELECT {', '.join(cells)} FROM ({self.table.sql}))"
+            )
+            answers = batches(list(self.connection.execute(query).fetchall()[0]), len(probes[0]))
+            columns += [_Column(n, kinds[n], *a) for n, a in zip(names, answers, strict=True)]
+        return columns
 
     def always(self, conditions: dict[Any, tuple[_Column, str]]) -> dict[Any, bool]:
         """Whether each condition on `{}` holds for every cell of its column that is not missing."""
