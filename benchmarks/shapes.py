@@ -1,4 +1,4 @@
-"""The benchmark table in other shapes, none of which the engine was tuned on."""
+"""The benchmark table in other shapes."""
 
 from pathlib import Path
 
