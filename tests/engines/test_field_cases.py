@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import scorecraft_sql as scr
+from scorecraft_sql.emit.profile import load_profile
+from scorecraft_sql.emit.spelling import Spelling
 from tests.engines.test_fitting import assert_same_card, table_on
 from tests.support.tables import T_SCORES, UNSEEN_SCORE, correlated, counted, plain_card
 
@@ -76,3 +78,12 @@ def test_a_table_as_wide_as_the_engine_takes_is_batched(engine_named, name, colu
     card = fit(table_on(engine_named(name), "widest", rows))
     assert len(card.funnel) == columns - 1
     assert_same_card(card, fit(rows))
+
+
+@pytest.mark.parametrize("dialect", REAL)
+def test_constants_multiply_as_doubles(engine_named, dialect):
+    spelling = Spelling(load_profile(dialect))
+    factors = (28.853900817779268, 0.9876543210987654, 1.4663370687934272)
+    product = " * ".join(spelling.double(f).sql(spelling.profile.sqlglot) for f in factors)
+    [(found,)] = engine_named(dialect).run(f"SELECT {product}")
+    assert float(found) == 41.78720429941585
