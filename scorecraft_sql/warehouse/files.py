@@ -28,7 +28,7 @@ _PARQUET = (".parquet", ".pq")
 def read_file(engine: Embedded, files: Files, wanted: Wanted) -> ir.Table:
     """A CSV, Parquet or xlsx file, a glob of them, or a Parquet folder.
 
-    Text that is to be fitted on is parsed once, into a scratch file.
+    Text that is to be fitted on is kept, typed, in a scratch file, so that no query parses it.
     """
     paths = _matching_files(files.path)
     connection, name, zoned = engine.backend.con, source_name(), {}

@@ -98,14 +98,16 @@ class Engine:
 
     def fetch(self, sql: str, schema: ibis.Schema) -> pd.DataFrame:
         """Drivers give decimals, integers and doubles as they please; all become doubles."""
-        rows = [tuple(row) for row in self.rows(sql)]
-        frame = pd.DataFrame(rows, columns=schema.names, dtype=object)
+        frame = self._driver_values(sql, schema)
         return frame.astype({name: float for name, dtype in schema.items() if dtype.is_numeric()})
 
     def fetch_typed(self, sql: str, schema: ibis.Schema) -> pd.DataFrame:
-        rows = [tuple(row) for row in self.rows(sql)]
-        frame = pd.DataFrame(rows, columns=schema.names, dtype=object)
+        frame = self._driver_values(sql, schema)
         return frame.astype({name: _pandas_type(dtype) for name, dtype in schema.items()})
+
+    def _driver_values(self, sql: str, schema: ibis.Schema) -> pd.DataFrame:
+        rows = [tuple(row) for row in self.rows(sql)]
+        return pd.DataFrame(rows, columns=schema.names, dtype=object)
 
     def execute(self, sql: str) -> None:
         """Run a statement that returns nothing. Outside `reading`, its effect lasts."""
