@@ -26,7 +26,7 @@ def test_none_keeps_the_preset_and_target_max_is_clamped():
         ({"objective": "fraud"}, "'risk' or 'propensity'"),
         ({"missing": {"age": "mean"}}, "'auto' or 'median'"),
         ({"special_values": [float("nan")]}, "finite"),
-        ({"min_bins": 9}, "above max_bins"),
+        ({"min_bins": 11}, "above max_bins"),
     ],
 )
 def test_bad_settings_are_refused_at_once(keys, message):

@@ -49,16 +49,17 @@ def sketch(
 
 
 def cell_counts(rows: ir.Table, edges: Mapping[str, Sequence[float]], idioms: Idioms) -> ir.Table:
-    """Weigh right-closed cells: `cell`, `holdout`, `event`, `size`.
+    """Weigh right-closed cells: `cell`, `state`, `size`.
 
     Each column has `cell_stride` cell numbers in turn. Its last is for NULL.
     """
+    rows, carried = _with_state(rows)
     if "weight" not in rows.columns:
         faster = idioms.unweighted_cell_counts(rows, edges)
         if faster is not None:
             return faster
-    stacked = idioms.stack_cells(rows, marks_of(rows), edges)
-    return stacked.group_by("cell", "holdout", "event").agg(size=total_weight(stacked))
+    stacked = idioms.stack_cells(rows, carried, edges)
+    return stacked.group_by("cell", "state").agg(size=total_weight(stacked))
 
 
 def count_columns(target: int) -> list[str]:
@@ -74,11 +75,9 @@ def level_counts(
     Levels that training lacks come back unnamed, as one `OTHER_LEVELS` row. So do all the
     levels of a column with more than `most_levels`.
     """
-    stacked = idioms.stack(rows, marks_of(rows), label=dict(enumerate(names)))
-    cells = stacked.group_by("variable", "label", "holdout", "event").agg(
-        size=total_weight(stacked)
-    )
-    states, codes = cells.holdout * 2 + cells.event, range(STATES**targets)
+    stacked = idioms.stack(*_with_state(rows), label=dict(enumerate(names)))
+    cells = stacked.group_by("variable", "label", "state").agg(size=total_weight(stacked))
+    states, codes = cells.state, range(STATES**targets)
     counts = {
         name: ibis.ifelse(
             states.isin([c for c in codes if c // STATES**i % STATES == state]), cells["size"], 0
@@ -105,6 +104,12 @@ def level_counts(
     return levels.group_by("variable", "role", "label").agg(
         **{name: levels[name].sum() for name in (*seen, *counts)}
     )
+
+
+def _with_state(rows: ir.Table) -> tuple[ir.Table, list[str]]:
+    """Sample and class as one key, which is quicker to group by; and the columns to carry."""
+    rows = rows.mutate(state=rows.holdout * 2 + rows.event)
+    return rows, [name for name in ("state", "weight") if name in rows.columns]
 
 
 def differences(rows: ir.Table, pairs: Sequence[tuple[str, str]]) -> dict[str, ir.NumericScalar]:

@@ -9,7 +9,7 @@ import ibis.expr.operations as ops
 import ibis.expr.types as ir
 from sqlglot import exp
 
-HASH_RANGE = 2**62
+HASH_RANGE = NEVER_REACHED = 2**62
 MOST_JOINED = 50
 
 
@@ -38,7 +38,7 @@ def always_cast(value: ir.Value, dtype: str) -> ir.Value:
 
 def limited(table: ir.Table) -> ir.Table:
     """A LIMIT that is never reached keeps an optimiser from merging a subquery into its parent."""
-    return table.limit(2**62)
+    return table.limit(NEVER_REACHED)
 
 
 def cell_stride(edges: Mapping[str, Sequence[float]]) -> int:

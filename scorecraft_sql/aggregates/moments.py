@@ -1,6 +1,6 @@
 """Sums over bin numbers, from which correlations and Newton steps are computed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import ibis
 import ibis.expr.types as ir
@@ -63,18 +63,28 @@ def newton_sums(
     slopes = [double(c) * rows[name] for c, name in zip(coefficients[1:], names, strict=True)]
     rows = idioms.fenced(rows.mutate(link=sum_of([double(coefficients[0]), *slopes])))
     rows = idioms.fenced(rows.mutate(p=probability(rows.link, LINK_LIMIT)))
-    rows = rows.select(
-        *names,
-        total=weighted(rows, rows.link),
-        fit=weighted(rows, (1 - (rows.event - rows.p).abs()).ln()),
-        residual=weighted(rows, rows.event - rows.p),
-        spread=weighted(rows, rows.p * (1 - rows.p)),
+    sums = {
+        "total": weighted(rows, rows.link),
+        "fit": weighted(rows, (1 - (rows.event - rows.p).abs()).ln()),
+        "residual": weighted(rows, rows.event - rows.p),
+    }
+    if not with_hessian:
+        rows = idioms.fenced(rows.select(*names, **sums))
+        return rows, _sums(rows, sums, [rows.residual * rows[name] for name in names])
+    # Each column takes the root of the row's variance, so that an entry costs one product.
+    rows = idioms.fenced(
+        rows.select(*names, **sums, root=weighted(rows, rows.p * (1 - rows.p)).sqrt())
     )
-    rows = idioms.fenced(rows)
-    terms = [rows.total, rows.fit, rows.residual, *(rows.residual * rows[name] for name in names)]
-    if with_hessian:
-        terms.append(rows.spread)
-        for j, name in enumerate(names):
-            scaled = rows.spread * rows[name]
-            terms += [scaled, *(scaled * rows[other] for other in names[: j + 1])]
-    return rows, {f"s{i}": term.sum() for i, term in enumerate(terms)}
+    scaled = {name: rows.root * rows[name] for name in names}
+    rows = idioms.fenced(rows.select(*sums, "root", pull=rows.residual / rows.root, **scaled))
+    design = [rows[name] for name in ("root", *names)]
+    gradient = [rows.pull * column for column in design[1:]]
+    triangle = [a * b for j, a in enumerate(design, 1) for b in design[:j]]
+    return rows, _sums(rows, sums, gradient + triangle)
+
+
+def _sums(
+    rows: ir.Table, names: Iterable[str], terms: Sequence[ir.FloatingColumn]
+) -> dict[str, ir.FloatingScalar]:
+    columns = [*(rows[name] for name in names), *terms]
+    return {f"s{i}": column.sum() for i, column in enumerate(columns)}

@@ -128,6 +128,12 @@ def thinned(train: ir.Table, samples: Samples, rows_a_class: int) -> ir.Table:
     return train.mutate(weight=weighted(train, _by_class(train.event, strides).cast("float64")))
 
 
+def thinned_again(sample: ir.Table, stride: int) -> ir.Table:
+    """One in `stride` of the rows from `thinned`, which did not use the size of `draw`."""
+    sample = sample.filter(sample.draw < DRAW_RANGE // stride)
+    return sample.mutate(weight=sample.weight * stride)
+
+
 def sample_sizes(rows: ir.Table, by: Sequence[str] = ("holdout",), **more: ir.Scalar) -> ir.Table:
     """Rows, weight and squared weight, for each class of each group."""
     return rows.group_by(*by, "event").agg(

@@ -112,16 +112,22 @@ def score_histograms(
         band = idioms.bucket(rows.link, link_breaks)
         link_cell = (score / double(steps[0])).floor() * (len(link_breaks) + 1) + band
     points_cell = (rows.points / double(steps[1])).floor()
-    rows = rows.mutate(c0=link_cell.cast("float64"), c1=points_cell.cast("float64"))
-    stacked = idioms.stack(
-        idioms.fenced(rows), marks, score={0: "link", 1: "points"}, cell={0: "c0", 1: "c1"}
+    # The two scores move together, so pairs of their cells are few, and only those are unpivoted.
+    measures: dict[str, ir.Scalar] = {}
+    for i, score in enumerate((rows.link, rows.points)):
+        measures |= {f"low{i}": score.min(), f"high{i}": score.max()}
+        measures[f"total{i}"] = weighted(rows, score).sum()
+    pairs = rows.group_by(
+        "holdout", cell0=link_cell.cast("float64"), cell1=points_cell.cast("float64")
+    ).agg(
+        size=total_weight(rows), events=weighted(rows, rows.event).sum().cast("float64"), **measures
     )
+    slots = {slot: {0: f"{slot}0", 1: f"{slot}1"} for slot in ("cell", "low", "high", "total")}
+    stacked = idioms.stack(pairs, ["holdout", "size", "events"], **slots)
     return stacked.group_by("variable", "holdout", "cell").agg(
-        low=stacked.score.min(),
-        high=stacked.score.max(),
-        total=weighted(stacked, stacked.score).sum(),
-        size=total_weight(stacked),
-        events=weighted(stacked, stacked.event).sum().cast("float64"),
+        low=stacked.low.min(),
+        high=stacked.high.max(),
+        **{name: stacked[name].sum() for name in ("total", "size", "events")},
     )
 
 

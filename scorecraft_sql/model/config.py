@@ -42,7 +42,7 @@ class Config(BaseModel):
 
     preset: str = "moderate"
     given: tuple[str, ...] = ()
-    """The keys that the user set. Two defaults yield to the data, but a user's value never does."""
+    """Keys that the user set. Some defaults yield to the data, but a user's value never does."""
 
     objective: Literal["risk", "propensity"] = key(
         GENERAL, "risk", "`risk`: the event is bad. `propensity`: it is good. Sets `direction`."
@@ -98,10 +98,10 @@ class Config(BaseModel):
 
     min_bins: int = key(BINNING, 2, "Fewest bins, where the data allow that many.", ge=1)
     max_bins: int = key(
-        BINNING, 7, "Most bins, not counting own bins of missing and special values.", ge=2, le=50
+        BINNING, 10, "Most bins, not counting own bins of missing and special values.", ge=2, le=50
     )
-    bin_cutoff: float = key(BINNING, 0.03, "Least share of an automatic bin.", ge=0, le=0.5)
-    bin_penalty: NonNegative = key(BINNING, 0.5, "Log-likelihood that each bin must earn.")
+    bin_cutoff: float = key(BINNING, 0.02, "Least share of an automatic bin.", ge=0, le=0.5)
+    bin_penalty: NonNegative = key(BINNING, 0.2, "Log-likelihood that each bin must earn.")
     special_min_rows: NonNegative = key(
         BINNING, 30, "Least training rows for missing values or a sentinel to get their own bin."
     )
@@ -117,7 +117,12 @@ class Config(BaseModel):
     )
     woe_smoothing: NonNegative = key(BINNING, 0.5, "Prior rows in a categorical bin's WOE.")
     bin_separator: str = key(BINNING, "%;%", "Joins levels in a bin's label.", min_length=1)
-    iv_min: NonNegative = key(BINNING, 0.02, "Least IV, on train and on the hold-out.")
+    iv_min: NonNegative = key(
+        BINNING,
+        0.02,
+        "Least IV, on train and on the hold-out. On a large table a preset's value falls, to a "
+        "quarter at most. A value that you give is obeyed.",
+    )
     iv_max: float = key(BINNING, 1.0, "IV from which a variable is barred as a leak.", gt=0)
     iv_suspect: float = key(BINNING, 0.50, "IV from which a variable is reported.", gt=0)
     min_bin_pct: Share = key(BINNING, 0.02, "Share under which screening fails a bin as small.")
@@ -245,7 +250,10 @@ class Config(BaseModel):
         keys = {
             name: value for name, value in keys.items() if value is not None or name not in KEYS
         }
-        return make_config(self.preset, {name: getattr(self, name) for name in self.given} | keys)
+        # A loaded config keeps the defaults that it was made with.
+        defaults = {name: getattr(self, name) for name in KEYS if name not in PRESETS[self.preset]}
+        given = {name: getattr(self, name) for name in self.given}
+        return make_config(self.preset, given | keys, defaults)
 
     def continued(self, later: "Config | None", stage: int) -> "Config":
         """Return `later`, but for the keys that stages before `stage` have already acted on."""
@@ -273,7 +281,9 @@ KEYS: dict[str, int] = {
 BY_COLUMN_KEYS = ("special_values", "missing", "require_monotonic", "variable_types")
 
 
-def make_config(preset: str, keys: Mapping[str, Any]) -> Config:
+def make_config(
+    preset: str, keys: Mapping[str, Any], defaults: Mapping[str, Any] | None = None
+) -> Config:
     """Validate a preset's name and the keys that override it."""
     if preset not in PRESETS:
         raise ConfigError(f"Unknown preset {preset!r}. Use one of {listing(PRESETS)}.")
@@ -282,7 +292,8 @@ def make_config(preset: str, keys: Mapping[str, Any]) -> Config:
             hint = nearest(name, KEYS, otherwise="See scr.config_keys().")
             raise ConfigError(f"Unknown config key {name!r}. {hint}")
     given = {name: value for name, value in keys.items() if value is not None}
-    values = PRESETS[preset] | given | {"preset": preset, "given": sorted(given)}
+    values = {**(defaults or {}), **PRESETS[preset], **given}
+    values |= {"preset": preset, "given": sorted(given)}
     try:
         config = Config.model_validate(values)
     except ValidationError as error:

@@ -37,7 +37,7 @@ def challenge(
     model = fit_trees(config.challenger, sample, config)
     marks = [name for name in marks_of(bins) if name != "draw"]
     scored = with_boosted_link(bins, [*marks, "link"], variables, model, session.idioms)
-    scored = session.keep("challenger", scored)
+    scored = session.keep("challenger", scored, of_large_table=samples.is_large)
     cells = score_cells(
         session,
         "challenger",

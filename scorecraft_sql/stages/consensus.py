@@ -86,8 +86,10 @@ class Shortlist:
 
     @property
     def suspects(self) -> list[str]:
-        ivs = {name: self.pool.candidates[name].screening.total_iv for name in self.selected}
-        return [name for name, iv in ivs.items() if iv >= self.config.iv_suspect]
+        return [name for name in self.selected if self._iv(name) >= self.config.iv_suspect]
+
+    def _iv(self, name: str) -> float:
+        return self.pool.candidates[name].screening.total_iv
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -96,6 +98,12 @@ class Shortlist:
             notes.append(
                 f"Approved with an IV of {self.config.iv_suspect:g} or more: "
                 f"{listing(self.suspects)}. Check that each is known at decision time."
+            )
+        iv_min = self.pool.config.iv_min
+        if weak := [n for n in self.consensus if self.original(n).screening.total_iv < iv_min]:
+            notes.append(
+                f"Approved with an IV under {iv_min:g}, as the table is large enough to measure "
+                f"it: {listing(weak)}. Set iv_min to bar them."
             )
         if self.relaxation:
             notes.append(f"The consensus was relaxed: {'; '.join(self.relaxation)}.")

@@ -9,7 +9,7 @@ from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.split import Samples, SampleSize
 from scorecraft_sql.stages.triage import Failure
-from scorecraft_sql.stats.arrays import SLACK, Counts, Floats, event_rates, pooled
+from scorecraft_sql.stats.arrays import SLACK, Counts, Floats, event_rates, pooled, steady_digits
 from scorecraft_sql.stats.discrimination import auc_and_ks
 from scorecraft_sql.stats.partition import follows_trend
 from scorecraft_sql.stats.stability import Shift, population_shift
@@ -17,6 +17,8 @@ from scorecraft_sql.stats.woe import iv_standard_error, iv_terms, smoothed_iv
 
 SHAPE_CODES = ("NOT_MONOTONIC", "TOO_MANY_BINS", "SMALL_BIN", "DEGENERATE_BIN")
 """Given bins are obeyed, so for them these codes only warn."""
+IV_OVER_NOISE = 50
+"""How many times what chance adds to the IV with each bin, for a weak variable to be real."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +56,16 @@ def bin_sizes(variable: Variable) -> Floats:
     return np.array([(0, variable.unseen.n), *((b.train.n, b.holdout.n) for b in variable.bins)])
 
 
-def screen(variable: Variable, train: SampleSize, config: Config) -> Screening:
+def least_iv(samples: Samples, config: Config) -> float:
+    """On a large table a weak variable is measured well, so a preset's `iv_min` gives way."""
+    if "iv_min" in config.given or not samples.is_large:
+        return config.iv_min
+    noise = sum(1 / rows for rows in samples.train.effective_by_class)
+    return float(np.clip(steady_digits(IV_OVER_NOISE * noise, 2), config.iv_min / 4, config.iv_min))
+
+
+def screen(variable: Variable, samples: Samples, config: Config) -> Screening:
+    train, iv_min = samples.train, least_iv(samples, config)
     counts = train_counts(variable, train)
     iv, n_bins = total_iv(variable, train), int(counts.any(axis=1).sum())
     regular = counts[: len(variable.regular_bins)]
@@ -68,7 +79,7 @@ def screen(variable: Variable, train: SampleSize, config: Config) -> Screening:
     trend = config.trend_of(variable.name) if ordered else "none"
     strict = config.monotonicity == "strict"
     checks = {
-        "IV_BELOW_MIN": (iv < config.iv_min, f"IV {iv:.4f} is under {config.iv_min:g}"),
+        "IV_BELOW_MIN": (iv < iv_min, f"IV {iv:.4f} is under {iv_min:g}"),
         "IV_SUSPICIOUS": (iv >= config.iv_max, f"IV {iv:.2f} reaches iv_max {config.iv_max:g}"),
         "NOT_MONOTONIC": (
             not follows_trend(event_rates(regular), trend, strict=strict),
@@ -96,7 +107,7 @@ def screen(variable: Variable, train: SampleSize, config: Config) -> Screening:
 
 def revalidate(variable: Variable, samples: Samples, config: Config) -> Revalidation:
     """Veto a variable only where the hold-out's evidence exceeds its own sampling noise."""
-    holdout = samples.holdout
+    holdout, iv_min = samples.holdout, least_iv(samples, config)
     on_train = train_counts(variable, samples.train)
     iv_train = smoothed_iv(on_train)
     counts = np.array([bin.holdout for bin in variable.bins]) / holdout.mean_weight
@@ -115,9 +126,8 @@ def revalidate(variable: Variable, samples: Samples, config: Config) -> Revalida
         )
         checks["IV_LOW_ON_HOLDOUT"] = (
             # That noise shrinks with the square root of the true IV.
-            iv + error * math.sqrt(config.iv_min / max(iv_train, config.iv_min, 1e-12))
-            < config.iv_min,
-            f"{measured} is under {config.iv_min:g}",
+            iv + error * math.sqrt(iv_min / max(iv_train, iv_min, 1e-12)) < iv_min,
+            f"{measured} is under {iv_min:g}",
         )
     if holdout.rows.n:
         checks["PSI_UNSTABLE"] = (

@@ -17,6 +17,7 @@ from scorecraft_sql.stages.gates import (
     SHAPE_CODES,
     Revalidation,
     Screening,
+    least_iv,
     revalidate,
     screen,
     total_iv,
@@ -119,7 +120,7 @@ def candidate_for(name: str, triage: Triage, config: Config) -> Candidate:
         iv >= config.iv_max and variable.has_intervals and variable.own_bins and not variable.given
     ):
         imputed, imputed_iv = binned(impute=True)
-        if config.iv_min <= imputed_iv < config.iv_max:
+        if least_iv(samples, config) <= imputed_iv < config.iv_max:
             variable, iv_before_imputing = imputed, iv
     return replace(gated(variable, samples, config), iv_before_imputing=iv_before_imputing)
 
@@ -127,7 +128,7 @@ def candidate_for(name: str, triage: Triage, config: Config) -> Candidate:
 def gated(variable: Variable, samples: Samples, config: Config) -> Candidate:
     return Candidate(
         variable=variable,
-        screening=screen(variable, samples.train, config),
+        screening=screen(variable, samples, config),
         revalidation=revalidate(variable, samples, config),
     )
 

@@ -45,7 +45,8 @@ def fit_card(
     samples, idioms = split.samples, session.idioms
     variables, notes = _chosen_variables(session, shortlist, features)
     rows = split.rows(session, [variable.column for variable in variables])
-    bins = session.keep("fit", bin_rows(split.table, rows, variables, idioms))
+    bins = bin_rows(split.table, rows, variables, idioms)
+    bins = session.keep("fit", bins, of_large_table=samples.is_large)
     correlations = shortlist.pool.correlations
     unchanged = set(correlations.names) - shortlist.edits.rebinned.keys()
     if any(variable.name not in unchanged for variable in variables):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from scorecraft_sql.aggregates import cells as queries
 from scorecraft_sql.aggregates.columns import kind_of
-from scorecraft_sql.aggregates.rows import alias_of
+from scorecraft_sql.aggregates.rows import alias_of, thinned_again
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.stages.given import GivenBins
 from scorecraft_sql.stages.split import Split
@@ -21,6 +21,8 @@ from scorecraft_sql.stats.quantiles import Ranked, readable_cut
 from scorecraft_sql.warehouse.session import Session, batches
 
 SKETCH_SLOTS = 120
+SKETCH_THINNING = 3
+"""A large table's sketch sorts one in this many of the sampled rows, which places cuts as well."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,8 @@ def sketch_columns(
     config: Config,
     given: GivenBins,
 ) -> dict[str, Sketch]:
+    if split.samples.is_large:
+        steering = thinned_again(steering, SKETCH_THINNING)
     named = {c: [v for v in given[c].placed if v is not None] for c in columns if c in given}
     sentinels = {c: _sentinels(split, c, config, given, named.get(c, ())) for c in columns}
     sketches = _sketched(session, split, steering, sentinels, config)

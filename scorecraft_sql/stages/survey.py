@@ -50,8 +50,8 @@ def survey_rows(
     rows = split.rows(session, columns)
     if split.samples.is_large:
         sample = steering_rows(rows, split.samples, SAMPLE_ROWS_A_CLASS)
-        return rows, session.keep("triage", sample)
-    rows = session.keep("triage", rows)
+        return rows, session.keep("triage", sample, of_large_table=True)
+    rows = session.keep("triage", rows, of_large_table=False)
     return rows, steering_rows(rows, split.samples, SAMPLE_ROWS_A_CLASS)
 
 
@@ -144,7 +144,7 @@ def _count_numbers(
         by_alias = {alias_of(splits[0].table, column): edges[column].tolist() for column in batch}
         frame = session.fetch(stage, queries.cell_counts(rows, by_alias, session.idioms))
         stride, cell = cell_stride(by_alias), frame.cell.to_numpy(int)
-        states = frame[["holdout", "event"]].to_numpy(int) @ [2, 1]
+        states = frame.state.to_numpy(int)
         for i, split in enumerate(splits):
             position = cell * STATES + states // STATES**i % STATES
             tally = pooled(frame["size"].to_numpy(float), position, STATES * stride * len(batch))

@@ -14,9 +14,11 @@ from scorecraft_sql.stats.arrays import Floats, steady
 MOST_PASSES = 30
 # Steps are measured by the root mean square change that they make to the link.
 ROUGH_STEP = 0.15
+CLOSING_STEP = 0.05
+"""After such a step on a sample's Hessian, the next is about a thirtieth of it."""
 NEAR_STEP = 4e-3
 FINAL_STEP = 1e-5
-FINAL_STEP_AFTER_SAMPLE = 5e-4
+FINAL_STEP_AFTER_SAMPLE = 2.5e-3
 """The error left by a Newton step is about its square, and far below a large table's noise."""
 
 Pass = Literal["sample", "gradient", "full"]
@@ -64,7 +66,7 @@ def fit_logistic(
         if kind == "full" and step < tolerance and not removed_any:
             fit.converged = True
             break
-        following = _next_pass(kind, step, last_step, fit.hessian)
+        following = _next_pass(kind, step, last_step, fit, max_coef)
         if removed_any or kind == "sample" != following:
             fallback, to_beat = fit.coefficients, -np.inf
         kind, last_step = following, np.inf if removed_any or kind == "sample" else step
@@ -79,13 +81,18 @@ def standard_errors(hessian: Floats) -> Floats:
     return errors
 
 
-def _next_pass(kind: Pass, step: float, last_step: float, hessian: Floats) -> Pass:
-    if kind == "full" or len(_independent(hessian)) < len(hessian):
+def _next_pass(
+    kind: Pass, step: float, last_step: float, fit: LogisticFit, max_coef: float
+) -> Pass:
+    if kind == "full" or len(_independent(fit.hessian)) < len(fit.hessian):
         return "full"
     if kind == "sample":
         return "gradient" if step < ROUGH_STEP else "sample"
     sample_misleads = step > last_step / 4
-    return "full" if step < NEAR_STEP or sample_misleads else "gradient"
+    # A removal would waste the full pass, which is the costly one.
+    all_stay = not fit.removed and all(0 < coef <= max_coef for coef in fit.coefficients[1:])
+    is_close = step < (CLOSING_STEP if all_stay else NEAR_STEP)
+    return "full" if is_close or sample_misleads else "gradient"
 
 
 def _advance(

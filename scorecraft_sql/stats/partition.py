@@ -23,9 +23,9 @@ TREND_LEGS: Mapping[str, tuple[int, ...]] = {
 }
 """The directions that the event rate takes in turn. A leg may be empty."""
 
-TURN_MIN_GAIN = 4.0
+TURN_MIN_GAIN = 8.0
 """Log-likelihood that a peak or valley must add to the best monotone binning."""
-TURN_MIN_SHARE = 0.10
+TURN_MIN_SHARE = 0.05
 """The share of the variable's whole gain that this must be, so that it is material too."""
 
 

@@ -16,6 +16,7 @@ from scorecraft_sql.aggregates.idioms import always_cast
 from scorecraft_sql.model.errors import DataError, QueryError, first_lines
 from scorecraft_sql.stats.arrays import Floats
 from scorecraft_sql.warehouse.connection import engine_of
+from scorecraft_sql.warehouse.engines.base import TEMP_PREFIX
 
 MOST_ROWS = 250_000
 MOST_COLUMNS = 1000
@@ -99,10 +100,11 @@ class Session:
     def columns_a_query(self, rows_a_column: int) -> int:
         return min((MOST_ROWS - 1) // rows_a_column, self.idioms.most_stacked)
 
-    def keep(self, stage: str, rows: ir.Table) -> ir.Table:
-        """Return the rows from a temp table where one is allowed, else as they are."""
-        if self._temp_tables and rows.op() not in self._kept:
-            name = f"scorecraft_{uuid.uuid4().hex[:16]}"
+    def keep(self, stage: str, rows: ir.Table, *, of_large_table: bool) -> ir.Table:
+        """Return the rows from a temp table where one is allowed and pays, else as they are."""
+        pays = self._temp_tables and (of_large_table or self.engine.keeps_small_tables)
+        if pays and rows.op() not in self._kept:
+            name = f"{TEMP_PREFIX}{uuid.uuid4().hex[:16]}"
             sql = self.engine.create_temp(name, tagged(self.engine.compile(_compact(rows)), stage))
             self._cleanup.callback(self.engine.drop_temp, name)
             try:

@@ -19,6 +19,7 @@ from scorecraft_sql.aggregates.idioms import Idioms
 from scorecraft_sql.model.errors import ConfigError
 
 Row = Sequence[Any]
+TEMP_PREFIX = "scorecraft_"
 
 
 class Engine:
@@ -28,7 +29,9 @@ class Engine:
     extra: ClassVar[str]
     """The install extra that brings the driver."""
     idioms: ClassVar[Idioms] = Idioms()
-    has_temp_tables: ClassVar[bool] = True
+    has_temp_tables = True
+    keeps_small_tables: ClassVar[bool] = True
+    """Whether a temp table pays when the source is small."""
     renames_in_place: ClassVar[bool] = False
     """Whether RENAME TO takes a bare name, and keeps the table in its schema."""
 

@@ -78,14 +78,14 @@ class DuckDBIdioms(Idioms):
             name: aggregate_function("histogram", tally, rows[name], _doubles([*cuts, math.inf]))
             for name, cuts in edges.items()
         }
-        groups = rows.group_by("holdout", "event").agg(n_rows=rows.count(), **histograms)
+        groups = rows.group_by("state").agg(n_rows=rows.count(), **histograms)
         empty, length = ibis.literal("[0]").cast("array<int64>"), cell_stride(edges) - 1
         cells = []
         for name in edges:
             sizes = function("map_values", dt.Array(dt.int64), groups[name]).fill_null(empty)
             padded = function("list_resize", sizes.type(), sizes, ibis.literal(length))
             cells += [padded, ibis.array([groups.n_rows - sizes.sums()])]
-        lists = groups.select("holdout", "event", size=ibis.array(cells).flatten())
+        lists = groups.select("state", size=ibis.array(cells).flatten())
         counts = lists.unnest("size", offset="cell")
         return counts.mutate(size=counts["size"].cast("float64")).filter(lambda t: t["size"] > 0)
 

@@ -6,11 +6,19 @@ from contextlib import contextmanager
 import ibis
 import ibis.expr.datatypes as dt
 import ibis.expr.types as ir
+from sqlglot import exp
 
-from scorecraft_sql.aggregates.idioms import HASH_RANGE, Idioms, always_cast, limited
+from scorecraft_sql.aggregates.idioms import (
+    HASH_RANGE,
+    NEVER_REACHED,
+    Idioms,
+    always_cast,
+    limited,
+)
 from scorecraft_sql.warehouse.engines.base import Engine, Row
 from scorecraft_sql.warehouse.engines.builtins import function, number_list
 
+_SUBSCRIPT = "subscript"
 _TYPE_NAMES = """
     SELECT oid::int8,
         CASE WHEN typcategory IN ('E', 'S') THEN 'text' ELSE format_type(oid, NULL) END
@@ -30,7 +38,8 @@ class PostgresIdioms(Idioms):
         return always_cast(column, "string")
 
     def lookup(self, values: Sequence[float], position: ir.IntegerValue) -> ir.FloatingValue:
-        return _doubles(values)[position]
+        # ibis's own subscript tests each position for being negative, and repeats the array.
+        return function(_SUBSCRIPT, dt.float64, _doubles(values), position + 1)
 
     def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
         combined = function(
@@ -57,14 +66,16 @@ class PostgresIdioms(Idioms):
             absent = ibis.null(table[next(iter(columns.values()))].type())
             return ibis.array([table[columns[i]] if i in columns else absent for i in variables])
 
-        unnested = {slot: array(columns).unnest() for slot, columns in slots.items()}
-        return table.select(*carried, variable=ibis.literal(variables).unnest(), **unnested)
+        arrays = self.fenced(table.select(*carried, **{s: array(c) for s, c in slots.items()}))
+        unnested = {slot: arrays[slot].unnest() for slot in slots}
+        return arrays.select(*carried, variable=ibis.literal(variables).unnest(), **unnested)
 
     def stack_cells(
         self, rows: ir.Table, carried: Sequence[str], edges: Mapping[str, Sequence[float]]
     ) -> ir.Table:
         # An unused UNNEST of variable numbers would still be run.
-        return rows.select(*carried, cell=ibis.array(self.cell_numbers(rows, edges)).unnest())
+        arrays = self.fenced(rows.select(*carried, cell=ibis.array(self.cell_numbers(rows, edges))))
+        return arrays.select(*carried, cell=arrays.cell.unnest())
 
     def bucket(self, value: ir.FloatingValue, edges: Sequence[float]) -> ir.IntegerValue:
         # WIDTH_BUCKET closes on the left, so both sides are mirrored.
@@ -76,6 +87,21 @@ class Postgres(Engine):
     ibis_name = extra = "postgres"
     idioms = PostgresIdioms()
     renames_in_place = True
+
+    def tree(self, expression: ir.Table) -> exp.Expr:
+        tree = super().tree(expression)
+        for call in list(tree.find_all(exp.Anonymous)):
+            if call.name == _SUBSCRIPT:
+                array, position = call.expressions
+                call.replace(
+                    exp.Bracket(this=exp.Paren(this=array), expressions=[position], offset=1)
+                )
+        for limit in list(tree.find_all(exp.Limit)):
+            if limit.expression.name == str(NEVER_REACHED):
+                # It fences too. Only as a bare constant does it leave the plan free to be parallel.
+                limit.parent_select.offset(exp.Literal.string(0), copy=False)  # type: ignore[union-attr]
+                limit.pop()
+        return tree
 
     def schema_of(self, select: str) -> ibis.Schema:
         """ibis would create a temp view, which a role without TEMP may not."""

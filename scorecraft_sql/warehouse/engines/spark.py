@@ -11,6 +11,8 @@ import ibis
 import ibis.expr.datatypes as dt
 import ibis.expr.operations as ops
 import ibis.expr.types as ir
+import pandas as pd
+from ibis.backends import BaseBackend
 
 from scorecraft_sql.aggregates.idioms import (
     HASH_RANGE,
@@ -19,8 +21,13 @@ from scorecraft_sql.aggregates.idioms import (
     as_flag,
     cell_stride,
 )
-from scorecraft_sql.warehouse.engines.base import Engine, Row
+from scorecraft_sql.warehouse.engines.base import TEMP_PREFIX, Engine, Row
 from scorecraft_sql.warehouse.engines.builtins import function, number_list
+
+FOR_SOURCE = {"spark.sql.codegen.hugeMethodLimit": "8000"}
+"""The JVM never compiles a longer method, so Spark is asked to split them."""
+FOR_CACHED = {"spark.sql.codegen.maxFields": "1000"}
+"""Spark generates no code for a wider row, and the Hessian's is three times as quick with it."""
 
 
 class SparkIdioms(Idioms):
@@ -99,6 +106,12 @@ class DeltaReader(Engine):
 
 class Spark(DeltaReader):
     ibis_name, extra = "pyspark", "spark"
+    keeps_small_tables = False
+
+    def __init__(self, backend: BaseBackend) -> None:
+        super().__init__(backend)
+        # A DataFrame has a name for one statement only, so no view of it would last.
+        self.has_temp_tables = not hasattr(backend, "scorecraft_frames")
 
     @classmethod
     def from_url(cls, url: ParseResult, options: Mapping[str, Any]) -> Self:
@@ -128,18 +141,26 @@ class Spark(DeltaReader):
         schema = ibis.schema(PySparkType.to_ibis(frame.schema).fields)
         return ops.DatabaseTable(name, schema, backend).to_expr()
 
+    def fetch(self, sql: str, schema: ibis.Schema) -> pd.DataFrame:
+        with self._settings(FOR_CACHED if TEMP_PREFIX in sql else FOR_SOURCE):
+            return super().fetch(sql, schema)
+
+    def execute(self, sql: str) -> None:
+        with self._settings(FOR_SOURCE):
+            super().execute(sql)
+
     @contextmanager
-    def reading(self) -> Iterator[None]:
-        """The JVM never compiles a method of over 8,000 bytes, so Spark is asked to split them."""
-        conf, key = self.backend._session.conf, "spark.sql.codegen.hugeMethodLimit"
+    def _settings(self, settings: Mapping[str, str]) -> Iterator[None]:
+        conf = self.backend._session.conf
         with ExitStack() as restore:
-            # A serverless session refuses the setting, and its engine has no use for it.
+            # A serverless session refuses them, and its engine has no use for them.
             with suppress(Exception):
-                before = conf.get(key, None)
-                conf.set(key, "8000")
-                restore.callback(
-                    lambda: conf.unset(key) if before is None else conf.set(key, before)
-                )
+                for key, value in settings.items():
+                    before = conf.get(key, None)
+                    conf.set(key, value)
+                    restore.callback(
+                        *((conf.unset, key) if before is None else (conf.set, key, before))
+                    )
             yield
 
     def snapshot_clause(self, table: str) -> str | None:
@@ -148,6 +169,13 @@ class Spark(DeltaReader):
             return None
         details = {tuple(row[:2]) for row in self.rows(f"DESCRIBE TABLE EXTENDED {table}")}
         return super().snapshot_clause(table) if ("Provider", "delta") in details else None
+
+    def create_temp(self, name: str, select: str) -> str:
+        return f"CACHE TABLE {self.quoted([name])} AS {select}"
+
+    def drop_temp(self, name: str) -> None:
+        """That frees its cache too."""
+        self.execute(f"DROP VIEW IF EXISTS {self.quoted([name])}")
 
     def frame(self, sql: str) -> Any:
         """A query as a lazy Spark DataFrame."""
