@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from scorecraft_sql.model.collector import collector_paused
 from scorecraft_sql.model.errors import ScorecraftError, ScorecraftWarning
 
 if TYPE_CHECKING:
@@ -52,14 +53,15 @@ __all__ = [
     "strategy", "triage", "verbose", "verify",
 ]  # fmt: skip
 
-# Importing the errors bound the `model` package here, where the function of that name belongs.
+# Importing from it bound the `model` package here, where the function of that name belongs.
 del globals()["model"]
 
 
 def __getattr__(name: str) -> object:
     for home, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"{__name__}.{home}"), name)
+            with collector_paused():
+                return getattr(import_module(f"{__name__}.{home}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -7,25 +7,24 @@ import ibis.expr.types as ir
 
 from scorecraft_sql.aggregates.idioms import Idioms, double
 from scorecraft_sql.aggregates.rows import alias_of, marks_of
-from scorecraft_sql.model.bins import AtMost, Equals, IsMissing, OneOf, Rule, Variable
+from scorecraft_sql.model.bins import AtMost, Equals, IsMissing, OneOf, Variable
 
 
 def bin_number(value: ir.Column, variable: Variable, idioms: Idioms) -> ir.IntegerColumn:
     """The bin of a value from `columns.feature_value`."""
-
-    def holds(rule: Rule) -> ir.BooleanValue:
+    branches, groups = [], {}
+    for rule, number in variable.rules:
         match rule:
             case IsMissing():
-                return value.isnull()
+                branches.append((value.isnull(), number))
             case Equals(special):
-                return value == double(special)
+                branches.append((value == double(special), number))
             case AtMost(cut):
-                return value <= double(cut)
+                branches.append((value <= double(cut), number))
             case OneOf(levels):
-                return idioms.one_of(value, levels)
-
-    branches = [(holds(rule), number) for rule, number in variable.rules]
-    return ibis.cases(*branches, else_=variable.otherwise)
+                groups[number] = levels
+    rest = idioms.group_number(value, groups, variable.otherwise) if groups else variable.otherwise
+    return ibis.cases(*branches, else_=rest)
 
 
 def bin_rows(

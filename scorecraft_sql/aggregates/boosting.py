@@ -8,7 +8,7 @@ import ibis.expr.types as ir
 import numpy as np
 
 from scorecraft_sql.aggregates.idioms import Idioms, always_cast, as_flag, double, sum_of
-from scorecraft_sql.aggregates.moments import coded
+from scorecraft_sql.aggregates.packing import coded
 from scorecraft_sql.aggregates.rows import total_weight
 from scorecraft_sql.aggregates.scoring import aligned, binned_inputs
 from scorecraft_sql.model.bins import Variable

@@ -48,7 +48,7 @@ def feature_value(
 def marker_value(column: ir.Column, idioms: Idioms) -> ir.Column:
     """A target or split column: doubles for a number or boolean, else text."""
     if column.type().is_boolean():
-        return ibis.cases((column, 1), (~column, 0)).cast("float64")
+        return idioms.flag(column).cast("float64")
     return feature_value(column, idioms)
 
 
@@ -57,7 +57,9 @@ def truth_value(column: ir.Column, idioms: Idioms) -> ir.IntegerColumn:
     if column.type().is_string():
         text = column.lower()
         return ibis.cases((text.isin(TRUE_TEXT), 1), (text.isin(FALSE_TEXT), 0))
-    number = marker_value(column, idioms).cast("float64")
+    if column.type().is_boolean():
+        return idioms.flag(column)
+    number = marker_value(column, idioms)
     return ibis.cases((number == 1, 1), (number == 0, 0))
 
 

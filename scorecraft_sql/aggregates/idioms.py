@@ -11,6 +11,8 @@ from sqlglot import exp
 
 HASH_RANGE = NEVER_REACHED = 2**62
 MOST_JOINED = 50
+ARRAY_LENGTH = 256
+"""A constant array up to this long is as quick to index as a short one."""
 
 
 def double(value: float) -> ir.FloatingScalar:
@@ -51,6 +53,8 @@ class Idioms:
     """In one statement, so that it stays within the engine's size limit."""
     most_stacked = 990
     """Columns unpivoted in one statement."""
+    most_looked_up = 1
+    """Values that are worth putting in one `lookup`, to save others. None, where it is a CASE."""
 
     def number(self, column: ir.Column) -> ir.FloatingColumn:
         """The column as doubles, with NaN as NULL."""
@@ -60,6 +64,10 @@ class Idioms:
     def text(self, column: ir.Column) -> ir.StringColumn:
         """The column as text that compares exactly."""
         return column.cast("string")
+
+    def flag(self, truth: ir.BooleanColumn) -> ir.IntegerColumn:
+        """A boolean as 1, 0 or NULL."""
+        return ibis.cases((truth, 1), (~truth, 0))
 
     def local_time(self, column: ir.Column) -> ir.Column:
         """A timestamp with a zone, as the clock shows it there: by default in the session's."""
@@ -71,6 +79,13 @@ class Idioms:
 
     def one_of(self, text: ir.StringValue, levels: Sequence[str]) -> ir.BooleanValue:
         return text.isin([self.label(level) for level in levels])
+
+    def group_number(
+        self, text: ir.StringValue, groups: Mapping[int, Sequence[str]], otherwise: int
+    ) -> ir.IntegerValue:
+        """The number of the group that lists a text."""
+        branches = [(self.one_of(text, levels), number) for number, levels in groups.items()]
+        return ibis.cases(*branches, else_=otherwise)
 
     def lookup(self, values: Sequence[float], position: ir.IntegerValue) -> ir.FloatingValue:
         """values[position], counting from 0."""

@@ -6,19 +6,12 @@ import ibis
 import ibis.expr.types as ir
 
 from scorecraft_sql.aggregates.idioms import Idioms, double, sum_of
+from scorecraft_sql.aggregates.packing import Coding, coded
 from scorecraft_sql.aggregates.rows import total_weight, weighted
 from scorecraft_sql.model.scale import EXP_LIMIT
 
 LINK_LIMIT = 30
 """Beyond this a probability is within 1e-13 of 0 or 1, and its logarithm is still finite."""
-
-Coding = tuple[int, Sequence[float]]
-"""A variable's position, and a value for each of its bin numbers."""
-
-
-def coded(bins: ir.Table, coding: Coding, idioms: Idioms) -> ir.FloatingColumn:
-    position, values = coding
-    return idioms.lookup(values, bins[f"b{position}"])
 
 
 def probability(logit: ir.FloatingValue, limit: float = EXP_LIMIT) -> ir.FloatingValue:
@@ -58,6 +51,7 @@ def newton_sums(
     """
     names = [f"w{j}" for j in range(len(woe))]
     marks = [name for name in ("event", "weight") if name in bins.columns]
+    bins = idioms.fenced(bins.select(*marks, *dict.fromkeys(f"b{position}" for position, _ in woe)))
     columns = {name: coded(bins, c, idioms) for name, c in zip(names, woe, strict=True)}
     rows = idioms.fenced(bins.select(*marks, **columns))
     slopes = [double(c) * rows[name] for c, name in zip(coefficients[1:], names, strict=True)]

@@ -8,7 +8,8 @@ import ibis
 import ibis.expr.types as ir
 
 from scorecraft_sql.aggregates.columns import truth_value
-from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, sum_of
+from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double
+from scorecraft_sql.aggregates.packing import Packing, divided
 from scorecraft_sql.aggregates.rows import total_weight
 from scorecraft_sql.aggregates.scores import link_of, ranked_values
 from scorecraft_sql.aggregates.scoring import binned_inputs
@@ -58,18 +59,12 @@ def monitoring_counts(
     Several bin numbers travel as the digits of one number, so the unpivot copies a row few times.
     """
     groups = [name for name in ("period", "segment") if name in marks]
-    count, bands = len(equation.terms), len(link_breaks) + 1
-    radix = 1 + max(len(variable.bins) for variable in equation.variables)
-    digits = min(count, max(1, int(math.log(resolution.most_packed, radix))))
+    bands = len(link_breaks) + 1
+    packing = Packing.of(equation.variables, resolution.most_packed)
     origin = math.floor(equation.link_range[0]) - 1
 
     bins = idioms.fenced(binned_inputs(table, equation.variables, marks, idioms))
-    packed = {
-        f"p{first}": sum_of(
-            [bins[f"b{first + j}"] * radix**j for j in range(min(digits, count - first))]
-        ).cast("int64")
-        for first in range(0, count, digits)
-    }
+    packed = {name: pack.cast("int64") for name, pack in packing.packed(bins, "int64").items()}
     link = link_of(bins, equation.intercept.coef, equation.terms, idioms)
     rows = idioms.fenced(bins.select(*marks, **packed, link=link))
     tick = ((rows.link - double(origin)) / double(resolution.link_step) + double(0.5)).floor()
@@ -84,10 +79,10 @@ def monitoring_counts(
         squares=(stacked.weight * stacked.weight).sum() if "weight" in marks else stacked.count(),
     )
 
-    cells = _unpacked(idioms.fenced(cells), len(packed), radix, digits, idioms)
-    cells = idioms.fenced(cells.filter(cells.variable < count))
+    cells = _unpacked(idioms.fenced(cells), len(packed), packing, idioms)
+    cells = idioms.fenced(cells.filter(cells.variable < packing.variables))
     is_score = cells.variable == SCORE
-    key, state = _divided(cells.cell, len(STATES))
+    key, state = divided(cells.cell, len(STATES))
     cells = cells.mutate(
         key=ibis.ifelse(is_score, key, cells.cell), state=ibis.ifelse(is_score, state, NO_OUTCOME)
     )
@@ -99,7 +94,7 @@ def monitoring_counts(
     values = cells.group_by(*groups, "variable", "key").agg(
         **{name: term.sum().cast("float64") for name, term in sums.items()}
     )
-    tick, band = _divided(values.key, bands)
+    tick, band = divided(values.key, bands)
     link = double(origin) + tick * double(resolution.link_step)
     values = values.mutate(
         band=ibis.ifelse(values.variable == SCORE, band, values.key),
@@ -125,24 +120,16 @@ def _band(link: ir.FloatingColumn, link_breaks: Sequence[float], idioms: Idioms)
     return idioms.bucket(link, link_breaks) if link_breaks else as_flag(link.isnull())
 
 
-def _divided(number: ir.NumericValue, divisor: int) -> tuple[ir.FloatingValue, ir.FloatingValue]:
-    """Quotient and remainder, in doubles: engines disagree on dividing integers."""
-    quotient = (number.cast("float64") / double(divisor)).floor().cast("float64")
-    return quotient, number.cast("float64") - quotient * double(divisor)
-
-
-def _unpacked(cells: ir.Table, parts: int, radix: int, digits: int, idioms: Idioms) -> ir.Table:
+def _unpacked(cells: ir.Table, parts: int, packing: Packing, idioms: Idioms) -> ir.Table:
     """One row for each digit of a packed cell. The last part is the score's, and stays whole."""
     carried = [name for name in cells.columns if name not in ("variable", "cell")]
     whole = cells.cell.cast("float64")
     by_digit = {
-        f"d{j}": ibis.ifelse(
-            cells.variable == parts, whole, _divided(_divided(whole, radix**j)[0], radix)[1]
-        )
-        for j in range(digits)
+        f"d{j}": ibis.ifelse(cells.variable == parts, whole, packing.digit(whole, j))
+        for j in range(packing.digits)
     }
     wide = cells.select(*carried, part=cells.variable, **by_digit)
     stacked = idioms.fenced(idioms.stack(wide, [*carried, "part"], cell=dict(enumerate(by_digit))))
     is_score = (stacked.part == parts) & (stacked.variable == 0)
-    variable = ibis.ifelse(is_score, SCORE, stacked.part * digits + stacked.variable)
+    variable = ibis.ifelse(is_score, SCORE, stacked.part * packing.digits + stacked.variable)
     return stacked.select(*carried, "cell", variable=variable)

@@ -242,7 +242,7 @@ def _hashed(
         rows = rows.mutate(twin=twin)
         rows = rows.mutate(row_key=idioms.hash([rows.row_key, rows.event, rows.twin], rule.seed))
     lot = rows.lot if rule.group_col else rows.row_key
-    return rows.mutate(lot=lot, draw=rows.row_key % DRAW_RANGE)
+    return rows.mutate(lot=lot, draw=(rows.row_key % DRAW_RANGE).cast("int32"))
 
 
 def _within(rows: ir.Table, *keys: str) -> list[str]:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import ibis.expr.types as ir
 
-from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, sum_of
-from scorecraft_sql.aggregates.moments import coded
+from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double
+from scorecraft_sql.aggregates.packing import coded_total
 from scorecraft_sql.aggregates.ranks import running_sum, with_slots
-from scorecraft_sql.aggregates.rows import marks_of, total_weight, weighted
-from scorecraft_sql.model.card import LINK_DECIMALS, Equation, Term
+from scorecraft_sql.aggregates.rows import total_weight, weighted
+from scorecraft_sql.model.card import LINK_DECIMALS, Term
+from scorecraft_sql.model.scale import Line
 
 EXACT_SCORES = 5000
 STEPS_AN_E_FOLD = 8192
@@ -18,11 +19,7 @@ STEPS_AN_E_FOLD = 8192
 def link_of(
     bins: ir.Table, intercept: float, terms: Sequence[Term], idioms: Idioms
 ) -> ir.FloatingColumn:
-    parts = [
-        coded(bins, (i, [term.estimate.coef * woe for woe in term.variable.woe_by_bin]), idioms)
-        for i, term in enumerate(terms)
-    ]
-    return sum_of([double(intercept), *parts])
+    return coded_total(bins, intercept, list(enumerate(term.links for term in terms)), idioms)
 
 
 def rounded(link: ir.FloatingColumn) -> ir.FloatingColumn:
@@ -88,27 +85,21 @@ def ranked_values(
 
 
 def score_histograms(
-    bins: ir.Table,
-    equation: Equation,
+    rows: ir.Table,
+    line: Line,
     link_breaks: Sequence[float],
     steps: tuple[float | None, float],
     idioms: Idioms,
 ) -> ir.Table:
-    """Cells of the link (`variable` 0) and of `score_points` (1), by sample.
+    """Cells of `link` (`variable` 0) and of `points` (1), by sample.
 
     `steps` are the cells' widths in points; `None` gives each link its own cell. No link cell
     crosses a break.
     """
-    marks = marks_of(bins)
-    link = link_of(bins, equation.intercept.coef, equation.terms, idioms)
-    parts = [
-        coded(bins, (i, equation.points(term)), idioms) for i, term in enumerate(equation.terms)
-    ]
-    points = sum_of([double(equation.base_points), *parts])
-    rows = idioms.fenced(bins.select(*marks, link=rounded(link), points=points))
+    rows = idioms.fenced(rows)
     link_cell = rows.link
     if steps[0] is not None:
-        score = double(equation.line.a) + double(equation.line.b) * rows.link
+        score = double(line.a) + double(line.b) * rows.link
         band = idioms.bucket(rows.link, link_breaks)
         link_cell = (score / double(steps[0])).floor() * (len(link_breaks) + 1) + band
     points_cell = (rows.points / double(steps[1])).floor()

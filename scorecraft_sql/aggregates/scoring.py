@@ -8,7 +8,8 @@ import ibis.expr.types as ir
 from scorecraft_sql.aggregates.bins import bin_number
 from scorecraft_sql.aggregates.columns import feature_value, kind_of
 from scorecraft_sql.aggregates.idioms import Idioms, double, sum_of
-from scorecraft_sql.aggregates.moments import coded, probability
+from scorecraft_sql.aggregates.moments import probability
+from scorecraft_sql.aggregates.packing import coded
 from scorecraft_sql.aggregates.scores import link_of
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.card import Equation

@@ -1,19 +1,36 @@
 """The challenger: how much a boosted model would gain on the card's own variables."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import ibis.expr.types as ir
 import pandas as pd
 
 from scorecraft_sql.aggregates.boosting import CHALLENGER_LAYOUT, challenger_scores
+from scorecraft_sql.aggregates.idioms import Idioms
 from scorecraft_sql.api.frames import row_by_row
 from scorecraft_sql.api.result import Result
 from scorecraft_sql.api.statistics import Alignment
 from scorecraft_sql.model import card as model
+from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.errors import ConfigError
+from scorecraft_sql.model.scale import Line
 from scorecraft_sql.report.card_tables import rivals_table, swap_table
 from scorecraft_sql.report.page import Page
 from scorecraft_sql.stats.trees import Model
+
+
+@dataclass(frozen=True)
+class _Scoring:
+    """Equal for one booster on one scale, which lets a compiled statement be used again."""
+
+    variables: tuple[Variable, ...]
+    model: Model
+    line: Line
+
+    def __call__(self, table: ir.Table, idioms: Idioms, kept: Sequence[str] = ()) -> ir.Table:
+        return challenger_scores(table, self.variables, self.model, self.line, kept, idioms)
 
 
 class Challenger(Result):
@@ -61,15 +78,8 @@ class Challenger(Result):
         fitted, line, variables = self._model, self._record.line, self._card.equation.variables
         if fitted is None:
             raise ConfigError("A saved card keeps its challenger's figures, not its trees. Refit.")
-        return row_by_row(
-            data,
-            variables,
-            keep_columns,
-            lambda table, idioms, kept=(): challenger_scores(
-                table, variables, fitted, line, kept, idioms
-            ),
-            CHALLENGER_LAYOUT,
-        )
+        score = _Scoring(variables, fitted, line)
+        return row_by_row(data, variables, keep_columns, score, CHALLENGER_LAYOUT)
 
     def _page(self) -> Page:
         record = self._record

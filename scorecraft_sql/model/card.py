@@ -41,6 +41,11 @@ class Term:
     variable: Variable
     estimate: Estimate
 
+    @property
+    def links(self) -> list[float]:
+        """Its part of the link, by bin number."""
+        return [self.estimate.coef * woe for woe in self.variable.woe_by_bin]
+
 
 class SignCheck(NamedTuple):
     variable: str
@@ -95,10 +100,8 @@ class Equation:
     @property
     def link_range(self) -> tuple[float, float]:
         """The lowest and highest link that any row can have."""
-        parts = [[t.estimate.coef * woe for woe in t.variable.woe_by_bin] for t in self.terms]
-        return self.intercept.coef + sum(map(min, parts)), self.intercept.coef + sum(
-            map(max, parts)
-        )
+        lowest, highest = (sum(end(term.links) for term in self.terms) for end in (min, max))
+        return self.intercept.coef + lowest, self.intercept.coef + highest
 
     @property
     def base_points_raw(self) -> float:

@@ -86,7 +86,7 @@ class Config(BaseModel):
     max_cat_levels: int = key(TRIAGE, 300, "Most levels of a text column.", ge=2, le=10_000)
     min_iv_quick: NonNegative = key(TRIAGE, 0.005, "Least quick IV to reach binning.")
     quick_iv_groups: int = key(TRIAGE, 20, "Quantile groups of the quick IV.", ge=2, le=100)
-    max_n_prebins: int = key(TRIAGE, 30, "Quantiles offered as candidate cuts.", ge=2, le=120)
+    max_n_prebins: int = key(TRIAGE, 20, "Quantiles offered as candidate cuts.", ge=2, le=120)
     check_duplicates: bool = key(TRIAGE, True, "Drop a column identical to an earlier one.")
     special_min_share: Share = key(
         TRIAGE, 0.01, "Share under which a sentinel is rare: no flag, and -999 may be ordinary."

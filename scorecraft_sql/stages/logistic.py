@@ -8,6 +8,7 @@ import ibis.expr.types as ir
 import numpy as np
 
 from scorecraft_sql.aggregates.moments import newton_sums
+from scorecraft_sql.aggregates.packing import Packing
 from scorecraft_sql.aggregates.rows import steering_rows
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.card import Estimate, SignCheck, Term
@@ -37,20 +38,22 @@ class Regression:
 
 def regress(
     session: Session,
-    bins: ir.Table,
+    packs: ir.Table,
+    packing: Packing,
     variables: Sequence[Variable],
     correlations: Correlations,
     samples: Samples,
     max_coef: float,
 ) -> Regression:
     train = samples.train
-    every_row = bins.filter(bins.holdout == 0)
-    sample = steering_rows(bins, samples, HESSIAN_ROWS_A_CLASS)
+    every_row = packs.filter(packs.holdout == 0)
+    sample = steering_rows(packs, samples, HESSIAN_ROWS_A_CLASS)
+    woes = [packing.codings({i: v.woe_by_bin})[0] for i, v in enumerate(variables)]
 
     def evaluate(kind: Pass, columns: list[int], coefficients: Floats) -> Sums:
         table, sums = newton_sums(
             sample if kind == "sample" else every_row,
-            [(j - 1, variables[j - 1].woe_by_bin) for j in columns[1:]],
+            [woes[j - 1] for j in columns[1:]],
             coefficients.tolist(),
             session.idioms,
             with_hessian=kind != "gradient",

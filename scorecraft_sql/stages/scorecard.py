@@ -1,14 +1,17 @@
 """From a shortlist to a card: fit, align, and measure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+import ibis.expr.types as ir
+
 from scorecraft_sql.aggregates.bins import bin_rows
 from scorecraft_sql.aggregates.columns import kind_of
+from scorecraft_sql.aggregates.packing import Packing, coded_total
 from scorecraft_sql.aggregates.rows import marks_of, steering_rows
-from scorecraft_sql.aggregates.scores import link_of, rounded
+from scorecraft_sql.aggregates.scores import rounded
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.card import Card, Equation
 from scorecraft_sql.model.config import Config
@@ -46,22 +49,32 @@ def fit_card(
     variables, notes = _chosen_variables(session, shortlist, features)
     rows = split.rows(session, [variable.column for variable in variables])
     bins = bin_rows(split.table, rows, variables, idioms)
-    bins = session.keep("fit", bins, of_large_table=samples.is_large)
+    packing = Packing.of(variables, idioms.most_looked_up if samples.is_large else 1)
+    marks = marks_of(bins)
+    packs = bins.select(*marks, **packing.packed(bins, "int16"))
+    packs = session.keep("fit", packs, of_large_table=samples.is_large)
     correlations = shortlist.pool.correlations
     unchanged = set(correlations.names) - shortlist.edits.rebinned.keys()
     if any(variable.name not in unchanged for variable in variables):
+        bins = packs.select(*marks, **packing.unpacked(packs, range(len(variables))))
         steering = steering_rows(bins, samples, SAMPLE_ROWS_A_CLASS)
         [correlations] = correlate(session, "fit", steering, variables, with_ranks=False)
-    regression = regress(session, bins, variables, correlations, samples, config.max_abs_coef)
+    regression = regress(
+        session, packs, packing, variables, correlations, samples, config.max_abs_coef
+    )
 
     terms = tuple(regression.terms.values())
-    renumbered = {f"b{new}": bins[f"b{old}"] for new, old in enumerate(regression.terms)}
-    bins = bins.select(*marks_of(bins), **renumbered)
-    link = rounded(link_of(bins, regression.intercept.coef, terms, idioms))
+    packs = idioms.fenced(packs)
+
+    def total(constant: float, values: Iterable[Sequence[float]]) -> ir.FloatingColumn:
+        codings = packing.codings(dict(zip(regression.terms, values, strict=True)))
+        return coded_total(packs, constant, codings, idioms)
+
+    link = rounded(total(regression.intercept.coef, (term.links for term in terms)))
     cells = score_cells(
         session,
         "validation",
-        bins.select(*marks_of(bins), score=link),
+        packs.select(*marks, score=link),
         bands=(config.align_bands, config.score_groups, RATE_STEPS),
         centre=0.0 if samples.is_large else None,
     )
@@ -83,15 +96,16 @@ def fit_card(
         points_round=config.points_round,
     )
     breaks = cells[0].link_breaks(config.score_groups, 1 if line.b > 0 else -1).tolist()
-    link_histograms, points_histograms = histograms(session, bins, equation, breaks, cells)
+    points = total(equation.base_points, map(equation.points, terms))
+    scored = packs.select(*marks, link=link, points=points)
+    link_histograms, points_histograms = histograms(session, scored, equation, breaks, cells)
     train, holdout = (
         sample.discrimination(config, higher_is_event=line.event_logit[1] > 0) for sample in cells
     )
     challenger = booster = None
     if config.challenger:
-        challenger, booster, more_notes = challenge(
-            session, bins.mutate(link=link), equation, cells, samples, config
-        )
+        bins = packs.select(*marks, **packing.unpacked(packs, list(regression.terms)), link=link)
+        challenger, booster, more_notes = challenge(session, bins, equation, cells, samples, config)
         line_notes += more_notes
     card = Card(
         package=f"scorecraft-sql {version('scorecraft-sql')}",

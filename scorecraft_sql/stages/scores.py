@@ -44,12 +44,12 @@ def as_score_cells(part: pd.DataFrame) -> ScoreCells:
 
 def histograms(
     session: Session,
-    bins: ir.Table,
+    rows: ir.Table,
     equation: Equation,
     link_breaks: Sequence[float],
     cells: Sequence[ScoreCells],
 ) -> tuple[BothSamples, BothSamples]:
-    """What the card keeps: histograms of the link, and of `score_points`."""
+    """What the card keeps: histograms of the rows' `link` and `points`."""
     links = np.concatenate([sample.high for sample in cells] + [sample.low for sample in cells])
     spread = abs(equation.line.b) * float(np.ptp(links))
     # A power of ten, 0.1 point on the usual scales, so that counts at round cut-offs are exact.
@@ -59,7 +59,7 @@ def histograms(
     link_step = None if all(sample.is_exact for sample in cells) else step
     points_step = max(1.0, step) if equation.points_round else step
     aggregate = score_histograms(
-        bins, equation, link_breaks, (link_step, points_step), session.idioms
+        rows, equation.line, link_breaks, (link_step, points_step), session.idioms
     )
     frame = session.fetch("validation", aggregate)
 

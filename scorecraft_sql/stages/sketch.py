@@ -68,7 +68,10 @@ class CellPlan:
     def of(cls, sketch: Sketch, config: Config, given: Sequence[float]) -> "CellPlan":
         size = sketch.ranked.size
         heavy = np.flatnonzero(size >= size.sum() / config.max_n_prebins)
-        candidates = sketch.cuts(config.max_n_prebins, also_after=np.append(heavy - 1, heavy))
+        # Risk often gathers in a tail, so each outermost quantile is halved.
+        half = 0.5 / config.max_n_prebins
+        tails = sketch.ranked.cell_at(np.array([half, 1 - half])) if size.size else heavy
+        candidates = sketch.cuts(config.max_n_prebins, also_after=[*heavy - 1, *heavy, *tails])
         quick = sketch.cuts(config.quick_iv_groups, also_after=[0])
         alone = [v for v in (*sketch.sentinels, sketch.mode) if v is not None and math.isfinite(v)]
         # Just under 0 lies a subnormal number, which not every engine reads.

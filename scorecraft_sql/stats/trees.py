@@ -40,7 +40,7 @@ class Branch(NamedTuple):
 Tree = Branch | float
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Model:
     native: Any
     """The library's own model."""

@@ -31,7 +31,8 @@ def map_frame(
     name, sql = _compiled(query, schema)
     # Each cursor has its own views, so threads may score at once.
     with engine_errors("Scoring the frame failed", sql), _database(os.getpid()).cursor() as cursor:
-        cursor.execute("SET enable_progress_bar = false")
+        # Threads stop while the result's buffer is full, and by default it is small.
+        cursor.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '1GB'")
         return cursor.register(name, columns.cast(schema)).execute(sql).df()
 
 

@@ -25,6 +25,9 @@ from scorecraft_sql.warehouse.files import read_file
 from scorecraft_sql.warehouse.session import engine_errors
 from scorecraft_sql.warehouse.snapshots import name_parts
 
+BATCH_ROWS = 2**16
+"""DuckDB gives each batch of an Arrow table to one thread."""
+
 
 def open_table(data: Any, wanted: Wanted | None = None, *, threads: int | None = None) -> ir.Table:
     """An ibis table as it is; a file or frame through embedded DuckDB."""
@@ -110,7 +113,8 @@ def as_arrow(frame: Any) -> pa.Table:
     repeats = Counter(name.lower() for name in names)
     if clashing := [name for name in names if repeats[name.lower()] > 1]:
         raise ColumnError(f"The columns {listing(clashing)} differ at most by case. Rename them.")
-    return pa.table(list(map(_readable, columns)), names=names)
+    table = pa.table(list(map(_readable, columns)), names=names)
+    return pa.Table.from_batches(table.to_batches(BATCH_ROWS), table.schema)
 
 
 def _readable(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -143,7 +147,7 @@ def as_frame(table: ir.Table) -> pd.DataFrame:
     """Every row of a table on the embedded engine. Only for rows that came from a frame."""
     engine = engine_of(table)
     sql = engine.compile(table)
-    with engine_errors("Scoring the frame failed", sql):
+    with engine_errors("Reading the frame failed", sql):
         return engine.fetch(sql, table.schema())
 
 

@@ -16,6 +16,7 @@ from ibis.expr.operations.udf import InputType
 from sqlglot import exp
 
 from scorecraft_sql.aggregates.idioms import Idioms
+from scorecraft_sql.model.collector import collector_paused
 from scorecraft_sql.model.errors import ConfigError
 
 Row = Sequence[Any]
@@ -66,6 +67,7 @@ class Engine:
         backend.con, backend._can_reconnect = connection, False
         return cls(backend)
 
+    @collector_paused()
     def compile(self, expression: ir.Table) -> str:
         return self.tree(expression).sql(dialect=self.backend.dialect, copy=False)
 

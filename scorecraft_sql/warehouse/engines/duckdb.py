@@ -12,7 +12,7 @@ import ibis.expr.datatypes as dt
 import ibis.expr.types as ir
 import pandas as pd
 
-from scorecraft_sql.aggregates.idioms import Idioms, always_cast, cell_stride
+from scorecraft_sql.aggregates.idioms import ARRAY_LENGTH, Idioms, always_cast, cell_stride
 from scorecraft_sql.model.errors import QueryError
 from scorecraft_sql.warehouse.engines.base import Engine, Row
 from scorecraft_sql.warehouse.engines.builtins import (
@@ -24,6 +24,8 @@ from scorecraft_sql.warehouse.engines.builtins import (
 
 
 class DuckDBIdioms(Idioms):
+    most_looked_up = ARRAY_LENGTH
+
     def number(self, column: ir.Column) -> ir.FloatingColumn:
         # The direct cast of a decimal with more digits can miss the nearest double.
         is_wide = column.type().is_decimal() and (column.type().precision or 38) > 15
@@ -33,6 +35,9 @@ class DuckDBIdioms(Idioms):
         # The way through bytes drops a column's collation.
         as_bytes = function("encode", dt.binary, always_cast(column, "string"))
         return function("decode", dt.string, as_bytes)
+
+    def flag(self, truth: ir.BooleanColumn) -> ir.IntegerColumn:
+        return truth.cast("int8")
 
     def local_time(self, column: ir.Column) -> ir.Column:
         if not (column.type().is_timestamp() and (zone := column.type().timezone)):
@@ -50,9 +55,16 @@ class DuckDBIdioms(Idioms):
             return ibis.array(list(map(self.label, texts)))
         return ibis.literal(list(texts))
 
-    def one_of(self, text: ir.StringValue, levels: Sequence[str]) -> ir.BooleanValue:
-        # A function runs once for each entry of a dictionary-coded column; IN runs once a row.
-        return self._labels(levels).contains(text)
+    def group_number(
+        self, text: ir.StringValue, groups: Mapping[int, Sequence[str]], otherwise: int
+    ) -> ir.IntegerValue:
+        # A function runs once for each entry of a dictionary-coded column; a CASE once a row.
+        numbers = {level: number for number, levels in groups.items() for level in levels}
+        position = function("list_position", dt.int64, self._labels(list(numbers)), text)
+        listed = ibis.literal(list(numbers.values()))
+        return function("list_extract", listed.type().value_type, listed, position).fill_null(
+            otherwise
+        )
 
     def lookup(self, values: Sequence[float], position: ir.IntegerValue) -> ir.FloatingValue:
         return function("list_extract", dt.float64, _doubles(values), position.cast("int64") + 1)

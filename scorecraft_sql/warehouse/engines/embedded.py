@@ -16,6 +16,7 @@ import ibis.expr.types as ir
 import pyarrow as pa
 from sqlglot import exp
 
+from scorecraft_sql.model.collector import collector_paused
 from scorecraft_sql.model.limits import require_few_columns
 from scorecraft_sql.warehouse.engines.duckdb import DuckDB, DuckDBIdioms
 
@@ -36,6 +37,7 @@ class Embedded(DuckDB):
     idioms = EmbeddedIdioms()
 
     @classmethod
+    @collector_paused()
     def start(cls, threads: int | None) -> "Embedded":
         """Its scratch folder is readable by this user alone, and goes when the connection does."""
         threads = threads or os.cpu_count() or 1

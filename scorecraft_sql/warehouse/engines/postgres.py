@@ -9,6 +9,7 @@ import ibis.expr.types as ir
 from sqlglot import exp
 
 from scorecraft_sql.aggregates.idioms import (
+    ARRAY_LENGTH,
     HASH_RANGE,
     NEVER_REACHED,
     Idioms,
@@ -33,6 +34,8 @@ _SETTINGS = """
 
 
 class PostgresIdioms(Idioms):
+    most_looked_up = ARRAY_LENGTH
+
     def text(self, column: ir.Column) -> ir.StringColumn:
         # Enums, citext and padded CHAR each compare in their own way.
         return always_cast(column, "string")

@@ -15,6 +15,7 @@ import pandas as pd
 from ibis.backends import BaseBackend
 
 from scorecraft_sql.aggregates.idioms import (
+    ARRAY_LENGTH,
     HASH_RANGE,
     Idioms,
     always_cast,
@@ -31,6 +32,8 @@ FOR_CACHED = {"spark.sql.codegen.maxFields": "1000"}
 
 
 class SparkIdioms(Idioms):
+    most_looked_up = ARRAY_LENGTH
+
     def text(self, column: ir.Column) -> ir.StringColumn:
         # The cast drops a column's collation.
         return always_cast(column, "string")
