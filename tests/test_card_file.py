@@ -67,3 +67,9 @@ def test_a_failed_save_leaves_no_draft(card, tmp_path):
     with pytest.raises(scr.ScorecraftError, match="Cannot write"):
         card.save(tmp_path / "card.json")
     assert [path.name for path in tmp_path.iterdir()] == ["card.json"]
+
+
+def test_a_stored_config_keeps_the_defaults_that_it_was_made_with():
+    card = scr.load(FIXTURES / "card_format_1.json")
+    assert card.config.bin_cutoff == 0.03 != scr.config().bin_cutoff
+    assert card.rescale(pdo=40).config.bin_cutoff == 0.03

@@ -1,11 +1,13 @@
 """Input past a limit is refused by name, and input within it works."""
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 
 import scorecraft_sql as scr
 from scorecraft_sql.model import limits
+from scorecraft_sql.warehouse.engines import embedded
 from tests.support.tables import correlated, counted
 
 
@@ -48,3 +50,17 @@ def test_a_column_of_keys_is_set_aside_and_its_values_stay_in_the_engine():
     without = scr.select(rows, "y", split_col="held")
     assert selection.funnel.set_index("feature").reason["key"].startswith("HIGH_CARDINALITY")
     assert selection.queries.rows.sum() < without.queries.rows.sum() + 1000
+
+
+def test_the_pages_of_a_wide_parquet_file_get_room_beyond_the_memory_limit(tmp_path, monkeypatch):
+    """A thread holds a page of every column. With a fifth of the limit, 150 columns outgrow it."""
+    monkeypatch.setattr(embedded, "LEAST_MEMORY", embedded.LEAST_MEMORY // 5)
+    monkeypatch.setattr(embedded, "MEMORY_A_THREAD", 0)
+    columns = ", ".join(f"hash(range, {i}) % 99991 / 7 AS x{i}" for i in range(150))
+    duckdb.sql(
+        f"COPY (SELECT range % 5 = 0 AS y, range % 5 + hash(range) % 9 AS known, {columns} "
+        f"FROM range(245_760)) TO '{tmp_path}/wide.parquet'"
+    )
+    triage = scr.triage(scr.split(tmp_path / "wide.parquet", "y"), scr.config(nthread=2))
+    assert triage.queries.sql.str.startswith("COPY").any()
+    assert "known" in triage.keep

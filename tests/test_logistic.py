@@ -84,7 +84,7 @@ def test_the_last_variable_stays_whatever_its_coefficient():
 def test_a_coefficient_over_the_limit_is_removed():
     selection = scr.select(correlated(3000), "y", split_col="held")
     coefficients = scr.scorecard(selection).coefficients.set_index("variable").coef[1:]
-    card = scr.scorecard(selection, max_abs_coef=coefficients.max() - 0.01)
+    card = scr.scorecard(selection, max_abs_coef=coefficients.nlargest(2).mean())
     first = card.sign_check.iloc[0]
     assert (first.variable, first.reason) == (coefficients.idxmax(), "COEF_TOO_LARGE")
 

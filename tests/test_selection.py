@@ -213,3 +213,18 @@ def test_faulty_given_bins_are_refused(bins, message):
 def test_no_survivor_is_an_error_with_the_cure(keys, message):
     with pytest.raises(scr.ScorecraftError, match=message):
         select(correlated(1000), **keys)
+
+
+def test_a_weak_variable_competes_only_on_a_large_table_and_under_a_preset():
+    random = np.random.default_rng(8)
+    table = correlated(240_000).assign(weak=lambda t: random.normal(size=len(t)) + 0.11 * t.y)
+
+    def exit_of(rows, **keys):
+        selection = scr.select(rows, "y", split_col="held", config=scr.config(**keys))
+        row = selection.funnel.set_index("feature").loc["weak"]
+        assert 0.005 < row.total_iv < 0.02
+        return row.reason.partition(":")[0], any("'weak'" in note for note in selection.notes)
+
+    assert exit_of(table) == ("OK", True)
+    assert exit_of(table, iv_min=0.02) == ("IV_BELOW_MIN", False)
+    assert exit_of(table.head(100_000)) == ("IV_BELOW_MIN", False)

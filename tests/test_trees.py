@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logit
+from scipy.stats import mannwhitneyu
 
 import scorecraft_sql as scr
 from tests.engines.engines import needs
@@ -98,3 +99,18 @@ def test_a_missing_library_is_an_error_before_any_query(monkeypatch, keys):
     monkeypatch.setitem(sys.modules, "xgboost", None)
     with pytest.raises(scr.ScorecraftError, match=r"scorecraft-sql\[trees\]"):
         scr.select("no such file", "y", config=scr.config(**keys))
+
+
+def test_a_large_table_gives_the_trees_the_bins_that_apply_gives():
+    """Its bin numbers are stored two to a column, and a removed variable shifts the pairs."""
+    needs("lightgbm")
+    table = correlated(130_000).assign(twin=lambda t: t.x0 * 2)
+    selection = scr.select(table, "y", split_col="held")
+    features = ["x0", "twin", "x1", "kind", "x2"]
+    card = scr.scorecard(selection, features, challenger="lightgbm", xgb_rounds=20, n_boot=0)
+    assert len(card.features) == 4
+    held = table[table.held]
+    for result in (card, card.challenger):
+        link = result.apply(held).link.round(9)
+        auc = mannwhitneyu(link[held.y == 1], link[held.y == 0])[0] / held.y.value_counts().prod()
+        assert result.metrics.auc.iloc[-1] == pytest.approx(auc, abs=1e-5)

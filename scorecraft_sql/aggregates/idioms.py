@@ -1,5 +1,6 @@
 """Spellings that differ between engines. These defaults are portable; an engine overrides them."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import add
@@ -53,6 +54,8 @@ class Idioms:
     """In one statement, so that it stays within the engine's size limit."""
     most_stacked = 990
     """Columns unpivoted in one statement."""
+    most_cross_joined: float = math.inf
+    """More are unpivoted by UNNEST, as a CASE over the columns costs their number squared."""
     most_looked_up = 1
     """Values that are worth putting in one `lookup`, to save others. None, where it is a CASE."""
 
@@ -122,12 +125,28 @@ class Idioms:
         slot is NULL for the others.
         """
         count = 1 + max(max(columns) for columns in slots.values())
+        if count > self.most_cross_joined:
+            return self._unnested(table, carried, slots)
         joined = table.cross_join(_numbers(table, count))
         filled = {
             slot: joined.variable.cases(*((i, joined[name]) for i, name in columns.items()))
             for slot, columns in slots.items()
         }
         return joined.select("variable", *carried, **filled)
+
+    def _unnested(
+        self, table: ir.Table, carried: Sequence[str], slots: Mapping[str, Mapping[int, str]]
+    ) -> ir.Table:
+        """For engines on which the UNNESTs of one select list advance together."""
+        variables = sorted({i for columns in slots.values() for i in columns})
+
+        def array(columns: Mapping[int, str]) -> ir.ArrayValue:
+            absent = ibis.null(table[next(iter(columns.values()))].type())
+            return ibis.array([table[columns[i]] if i in columns else absent for i in variables])
+
+        arrays = self.fenced(table.select(*carried, **{s: array(c) for s, c in slots.items()}))
+        unnested = {slot: arrays[slot].unnest() for slot in slots}
+        return arrays.select(*carried, variable=ibis.literal(variables).unnest(), **unnested)
 
     def bucket(self, value: ir.FloatingValue, edges: Sequence[float]) -> ir.IntegerValue:
         """How many of the ascending edges lie below a value, by binary search."""

@@ -24,7 +24,8 @@ from scorecraft_sql.stats.correlation import (
 from scorecraft_sql.stats.logistic import Pass, Sums, fit_logistic, standard_errors
 from scorecraft_sql.warehouse.session import Session
 
-HESSIAN_ROWS_A_CLASS = 50_000
+HESSIAN_ROWS_A_CLASS = (50_000, 100_000)
+"""The fewest and the most. Between them it is an eighth of the training rows."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +48,8 @@ def regress(
 ) -> Regression:
     train = samples.train
     every_row = packs.filter(packs.holdout == 0)
-    sample = steering_rows(packs, samples, HESSIAN_ROWS_A_CLASS)
+    sampled = int(np.clip(train.rows.n / 8, *HESSIAN_ROWS_A_CLASS))
+    sample = steering_rows(packs, samples, sampled)
     woes = [packing.codings({i: v.woe_by_bin})[0] for i, v in enumerate(variables)]
 
     def evaluate(kind: Pass, columns: list[int], coefficients: Floats) -> Sums:
@@ -73,7 +75,7 @@ def regress(
     spread, signal = np.array(list(map(woe_spread_and_signal, variables))).T
     slopes = starting_coefficients(correlations.among([v.name for v in variables]), spread, signal)
     start = np.append(math.log(train.weight.events / train.weight.non_events), slopes)
-    use_sample = samples.is_large and train.rows.n > 3 * HESSIAN_ROWS_A_CLASS
+    use_sample = samples.is_large and train.rows.n > 3 * sampled
     fit = fit_logistic(evaluate, start, max_coef=max_coef, use_sample=use_sample)
 
     kept = [j - 1 for j in fit.columns[1:]]

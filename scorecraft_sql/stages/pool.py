@@ -22,7 +22,7 @@ from scorecraft_sql.stages.gates import (
     screen,
     total_iv,
 )
-from scorecraft_sql.stages.survey import survey_rows
+from scorecraft_sql.stages.survey import steering_sample
 from scorecraft_sql.stages.triage import Failure, Triage, tally_codes, usable_columns
 from scorecraft_sql.stats.arrays import steady
 from scorecraft_sql.stats.correlation import Correlations, Redundant, prune
@@ -78,7 +78,7 @@ def build_pool(session: Session, triage: Triage, config: Config) -> Pool:
         )
         variables = [v for v in variables if not candidates[v.name].screen_failures]
     split = triage.split
-    _, steering = survey_rows(session, split, usable_columns(split))
+    steering = steering_sample(session, split, usable_columns(split))
     bins = bin_rows(split.table, steering, variables, session.idioms)
     with_ranks = config.corr_method == "spearman"
     correlations = correlate(session, "correlation", bins, variables, with_ranks=with_ranks)

@@ -44,15 +44,19 @@ class SurveyPlan:
 
 
 def survey_rows(
-    session: Session, split: Split, columns: Sequence[str]
-) -> tuple[ir.Table, ir.Table]:
-    """All fitting rows, and those that steer. Whichever is small goes to a temp table."""
-    rows = split.rows(session, columns)
+    session: Session, split: Split, columns: Sequence[str], needed: Sequence[str]
+) -> ir.Table:
+    """All fitting rows, with at least the `needed` columns. A small table's go to a temp table."""
     if split.samples.is_large:
-        sample = steering_rows(rows, split.samples, SAMPLE_ROWS_A_CLASS)
-        return rows, session.keep("triage", sample, of_large_table=True)
-    rows = session.keep("triage", rows, of_large_table=False)
-    return rows, steering_rows(rows, split.samples, SAMPLE_ROWS_A_CLASS)
+        return split.rows(session, needed)
+    return session.keep("triage", split.rows(session, columns), of_large_table=False)
+
+
+def steering_sample(session: Session, split: Split, columns: Sequence[str]) -> ir.Table:
+    """The training rows that steer. A large table's go to a temp table."""
+    rows = survey_rows(session, split, columns, columns)
+    sample = steering_rows(rows, split.samples, SAMPLE_ROWS_A_CLASS)
+    return session.keep("triage", sample, of_large_table=True) if split.samples.is_large else sample
 
 
 def survey(
@@ -64,7 +68,7 @@ def survey(
 def plan_survey(
     session: Session, split: Split, columns: Sequence[str], config: Config, given: GivenBins
 ) -> SurveyPlan:
-    _, steering = survey_rows(session, split, columns)
+    steering = steering_sample(session, split, columns)
     sketches = sketch_columns(session, split, steering, columns, config, given)
     numbers = {
         column: CellPlan.of(sketch, config, given[column].cuts if column in given else ())
@@ -87,15 +91,17 @@ def plan_survey(
 def count_cells(session: Session, plans: Sequence[SurveyPlan]) -> list[Surveyed]:
     """Several plans must have the same table and columns, and splits that can be marked jointly."""
     first, splits = plans[0], [plan.split for plan in plans]
-    if len(plans) == 1:
-        rows, _ = survey_rows(session, first.split, first.columns)
-    else:
+
+    def rows_with(needed: Sequence[str]) -> ir.Table:
+        if len(plans) == 1:
+            return survey_rows(session, first.split, first.columns, needed)
         rules = [split.samples.rule for split in splits]
-        rows = jointly_marked_rows(first.split.table, rules, first.columns, session.idioms)
+        return jointly_marked_rows(first.split.table, rules, needed, session.idioms)
+
     edges = {c: np.unique(np.hstack([p.numbers[c].edges for p in plans])) for c in first.numbers}
-    numbers = _count_numbers(session, splits, rows, edges)
+    numbers = _count_numbers(session, splits, rows_with(list(edges)), edges)
     categories = list(dict.fromkeys(column for plan in plans for column in plan.categories))
-    levels = _count_levels(session, splits, rows, categories, first.most_levels)
+    levels = _count_levels(session, splits, rows_with(categories), categories, first.most_levels)
     surveys = []
     for plan, by_number, by_level in zip(plans, numbers, levels, strict=True):
         found: Surveyed = {**by_level, **plan.too_many_levels}

@@ -247,7 +247,8 @@ def _duplicates(session: Session, split: Split, cells: Mapping[str, Cells]) -> d
     ]
     if not pairs:
         return {}
-    rows, _ = survey_rows(session, split, usable_columns(split))
+    compared = list(dict.fromkeys(name for pair in pairs for name in pair))
+    rows = survey_rows(session, split, usable_columns(split), compared)
     train = rows.filter(rows.holdout == 0)
     aliases = [(alias_of(split.table, a), alias_of(split.table, b)) for a, b in pairs]
     differ = session.fetch_sums("triage", train, differences(train, aliases))

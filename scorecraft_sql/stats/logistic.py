@@ -66,7 +66,7 @@ def fit_logistic(
         if kind == "full" and step < tolerance and not removed_any:
             fit.converged = True
             break
-        following = _next_pass(kind, step, last_step, fit, max_coef)
+        following = _next_pass(kind, step, np.inf if removed_any else last_step, fit, max_coef)
         if removed_any or kind == "sample" != following:
             fallback, to_beat = fit.coefficients, -np.inf
         kind, last_step = following, np.inf if removed_any or kind == "sample" else step

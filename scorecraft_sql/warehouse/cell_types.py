@@ -73,6 +73,8 @@ class _Column:
     shortest: int
     is_fractional: bool
     largest: float
+    has_untidy_word: bool
+    """Whether trimming, normalising or a spelling of missing may change a cell."""
 
     @property
     def sql(self) -> str:
@@ -99,14 +101,29 @@ class _Typist:
     def value(self, x: str) -> str:
         return f"CASE WHEN trim({x}) NOT IN {self.nulls} THEN trim({x}) END"
 
-    def probes(self, x: str, number: str) -> list[str]:
+    def steps(self, name: str, i: int) -> list[str]:
+        """A step for each form of a cell, or every probe would compute it again."""
+        x, number = f"x{i}", f"number{i}"
+        return [
+            f"{identifier(name)} AS {x}, TRY_CAST({identifier(name)} AS DOUBLE) AS cast{i}",
+            f"{x}, nullif(cast{i}, 'NaN') AS {number}",
+            f"{x}, {number}, CASE WHEN {number} IS NULL THEN trim({x}) END AS other{i}",
+            f"{x}, {number}, other{i}, "
+            f"CASE WHEN other{i} NOT IN {self.nulls} THEN other{i} END AS word{i}, "
+            f"CASE WHEN contains(other{i}, ',') THEN TRY_CAST(replace({x}, ',', '') AS DOUBLE) END "
+            f"AS with_comma{i}",
+        ]
+
+    def probes(self, i: int) -> list[str]:
         """In the order of `_Column`'s fields. Only cells that are no number get a close look."""
-        word = f"CASE WHEN {number} IS NULL THEN {self.value(x)} END"
-        is_padded = f"ltrim({x}) >= '00' AND ltrim({x}) < '0:'"
+        x, number, other, word, with_comma = (
+            f"{form}{i}" for form in ("x", "number", "other", "word", "with_comma")
+        )
+        starts_padded = "{0} >= '00' AND {0} < '0:'".format
+        is_padded = f"{starts_padded(x)} OR {x} < '!' AND {starts_padded(f'ltrim({x})')}"
         is_code = f"{number} IS NOT NULL AND ({is_padded} OR contains({x}, '_'))"
         has_point = f"contains({x}, '.') AND {number} IS NOT NULL"
-        digits = f"replace({x}, ',', '')"
-        with_comma = f"CASE WHEN contains({x}, ',') THEN TRY_CAST({digits} AS DOUBLE) END"
+        is_tidy = f"{x} = '' OR {word} = {x} AND strlen({word}) = length({word})"
         # No FILTER clause: each would get its own copy of every input column.
         return [
             f"count({number})",
@@ -114,27 +131,23 @@ class _Typist:
             f"count({with_comma})",
             f"count(CASE WHEN {x} = '' THEN 1 END)",
             f"coalesce(min(CASE WHEN {with_comma} IS NULL THEN {word} END), min({word}))",
-            f"max(CASE WHEN {number} IS NULL AND trim({x}) IN {self.nulls} THEN trim({x}) END)",
+            f"max(CASE WHEN {word} IS NULL THEN {other} END)",
             f"approx_count_distinct({x})",
-            f"arg_max(trim({x}), CASE WHEN {is_code} THEN strlen({x}) END)",
+            f"trim(arg_max({x}, CASE WHEN {is_code} THEN strlen({x}) END))",
             f"min(CASE WHEN {number} IS NOT NULL THEN strlen({x}) END)",
-            f"bool_or({has_point} OR {number} % 1 <> 0 OR isinf({number}))",
+            f"bool_or({has_point} OR {number} <> floor({number}) OR isinf({number}))",
             f"max(abs({number}))",
+            f"bool_or(CASE WHEN {other} IS NULL OR {is_tidy} THEN false ELSE true END)",
         ]
 
     def survey(self, kinds: dict[str, ColumnKind | None]) -> list[_Column]:
-        """Each cell is cast in a step of its own, or every probe would cast it again."""
         columns = []
         for names in batches(list(kinds), 100):
-            cells = (
-                f"{x} AS x{i}, TRY_CAST({x} AS DOUBLE) AS cast{i}"
-                for i, x in enumerate(map(identifier, names))
-            )
-            probes = [self.probes(f"x{i}", f"nullif(cast{i}, 'NaN')") for i in range(len(names))]
-            query = (
-                f"SELECT {', '.join(chain(*probes))} "
-                f"FROM (SELECT {', '.join(cells)} FROM ({self.table.sql}))"
-            )
+            query = self.table.sql
+            for step in zip(*(self.steps(name, i) for i, name in enumerate(names)), strict=True):
+                query = f"SELECT {', '.join(step)} FROM ({query})"
+            probes = list(map(self.probes, range(len(names))))
+            query = f"SELECT {', '.join(chain(*probes))} FROM ({query})"
             answers = batches(list(self.connection.execute(query).fetchall()[0]), len(probes[0]))
             columns += [_Column(n, kinds[n], *a) for n, a in zip(names, answers, strict=True)]
         return columns
@@ -343,7 +356,9 @@ def _doubt(column: _Column, doubt: str, cure: str) -> ColumnError:
 
 
 def _reading(typist: _Typist, texts: list[_Column], typed: dict[str, str]) -> Reading:
-    few = [column for column in texts if column.n_distinct <= MOST_SPELLINGS]
+    few = [
+        c for c in texts if c.n_distinct <= MOST_SPELLINGS and (c.has_untidy_word or c.n_numbers)
+    ]
     changed = typist.ask(
         f"list(DISTINCT CASE WHEN {c.sql} <> '' AND {c.sql} IS DISTINCT FROM {typed[c.name]} "
         f"THEN [{c.sql}, {typed[c.name]}] END).list_filter(lambda pair: pair IS NOT NULL)"

@@ -19,7 +19,12 @@ from scorecraft_sql.model.errors import FileError, first_lines
 from scorecraft_sql.model.limits import MOST_FILE_BYTES
 from scorecraft_sql.model.reading import Files, ReadOptions, Wanted, option_hint
 from scorecraft_sql.warehouse.cell_types import typed_table
-from scorecraft_sql.warehouse.engines.embedded import Embedded, source_name, zoned_types
+from scorecraft_sql.warehouse.engines.embedded import (
+    Embedded,
+    row_group_size,
+    source_name,
+    zoned_types,
+)
 from scorecraft_sql.warehouse.text_tables import sheet_as_csv, text_table
 
 _PARQUET = (".parquet", ".pq")
@@ -31,13 +36,10 @@ def read_file(engine: Embedded, files: Files, wanted: Wanted) -> ir.Table:
     Text that is to be fitted on is kept, typed, in a scratch file, so that no query parses it.
     """
     paths = _matching_files(files.path)
-    connection, name, zoned = engine.backend.con, source_name(), {}
+    name, zoned = source_name(), {}
     try:
         if Path(paths[0]).suffix.lower() in _PARQUET:
-            # DuckDB reads every path as a glob.
-            escaped = list(map(glob.escape, paths))
-            connection.read_parquet(escaped, union_by_name=True).to_view(name)
-            zoned = zoned_types(pyarrow.parquet.read_schema(paths[0]))
+            zoned = zoned_types(engine.read_parquet(name, paths))
         else:
             try:
                 _read_text(engine, name, paths, files.options, wanted, parallel=True)
@@ -72,7 +74,8 @@ def _read_text(
     engine.backend.scorecraft_reading = replace(reading, notes=(*notes, *reading.notes))
     rows = connection.sql(sql)
     if not wanted.variables:
-        rows.to_parquet(parsed := str(engine.scratch_file(name)))
+        parsed = str(engine.scratch_file(name))
+        rows.to_parquet(parsed, row_group_size=row_group_size(len(table.columns)))
         rows = connection.read_parquet(parsed)
     rows.to_view(name)
 

@@ -105,7 +105,8 @@ class Session:
         pays = self._temp_tables and (of_large_table or self.engine.keeps_small_tables)
         if pays and rows.op() not in self._kept:
             name = f"{TEMP_PREFIX}{uuid.uuid4().hex[:16]}"
-            sql = self.engine.create_temp(name, tagged(self.engine.compile(_compact(rows)), stage))
+            select = tagged(self.engine.compile(_compact(rows)), stage)
+            sql = self.engine.create_temp(name, select, len(rows.columns))
             self._cleanup.callback(self.engine.drop_temp, name)
             try:
                 with self._recorded(stage, sql):

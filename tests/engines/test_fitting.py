@@ -83,9 +83,8 @@ def test_a_weighted_random_split_is_stratified_and_repeats(engine_named, name):
 @pytest.mark.parametrize("name", LARGE)
 def test_the_large_table_path_counts_every_row(engine_named, name):
     rows = correlated(230_000, columns=2)
-    card = scr.scorecard(
-        scr.select(table_on(engine_named(name), "large", rows), "y", split_col="held")
-    )
+    engine = engine_named(name)
+    card = scr.scorecard(scr.select(table_on(engine, "large", rows), "y", split_col="held"))
 
     bins = {
         v: b.upper.dropna().tolist()[:-1]
@@ -96,6 +95,10 @@ def test_the_large_table_path_counts_every_row(engine_named, name):
     assert card.points.count_train.tolist() == expected.points.count_train.tolist()
     np.testing.assert_allclose(card.coefficients.coef, expected.coefficients.coef, atol=1e-6)
     assert len(card.queries) <= 16
+    if name.startswith("spark"):
+        assert card.queries.sql.str.startswith("CACHE TABLE").sum() == 2
+        assert not [row for row in engine.run("SHOW TABLES") if row[1].startswith("scorecraft_")]
+        assert not [key for key in engine.driver.conf.getAll if "codegen" in key]
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,7 @@ class Engine:
         """What follows a table's name to read it as it is now, even in a later call."""
         return None
 
-    def create_temp(self, name: str, select: str) -> str:
+    def create_temp(self, name: str, select: str, columns: int) -> str:
         """The statement that stores a query's rows under a name, for this session only."""
         return f"CREATE TEMPORARY TABLE {self.quoted([name])} AS {select}"
 

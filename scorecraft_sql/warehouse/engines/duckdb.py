@@ -25,6 +25,7 @@ from scorecraft_sql.warehouse.engines.builtins import (
 
 class DuckDBIdioms(Idioms):
     most_looked_up = ARRAY_LENGTH
+    most_cross_joined = 100
 
     def number(self, column: ir.Column) -> ir.FloatingColumn:
         # The direct cast of a decimal with more digits can miss the nearest double.

@@ -1,11 +1,12 @@
 """The private DuckDB behind files and frames. Its memory stays flat: what it keeps goes to disk."""
 
+import glob
 import os
 import shutil
 import tempfile
 import uuid
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import duckdb
@@ -14,13 +15,18 @@ import ibis.expr.datatypes as dt
 import ibis.expr.operations as ops
 import ibis.expr.types as ir
 import pyarrow as pa
+import pyarrow.parquet
 from sqlglot import exp
 
 from scorecraft_sql.model.collector import collector_paused
 from scorecraft_sql.model.limits import require_few_columns
 from scorecraft_sql.warehouse.engines.duckdb import DuckDB, DuckDBIdioms
 
-LEAST_MEMORY_MB, MEMORY_MB_A_THREAD = 1024, 256
+LEAST_MEMORY, MEMORY_A_THREAD = 10**9, 256 * 10**6
+PAGE_BYTES = 2**21
+"""What a thread holds of each Parquet column that it reads: a page and its dictionary."""
+CELLS_A_ROW_GROUP, ROW_GROUP_RANGE = 5_000_000, (2048, 122_880)
+"""A thread holds a whole row group while it writes one."""
 
 SCRATCH_FOLDERS: "weakref.WeakKeyDictionary[duckdb.DuckDBPyConnection, Path]" = (
     weakref.WeakKeyDictionary()
@@ -45,7 +51,7 @@ class Embedded(DuckDB):
         connection = duckdb.connect(
             config={
                 "threads": threads,
-                "memory_limit": f"{max(LEAST_MEMORY_MB, MEMORY_MB_A_THREAD * threads)}MB",
+                "memory_limit": _memory_limit(threads),
                 "temp_directory": folder,
                 "enable_external_file_cache": False,
             }
@@ -62,20 +68,42 @@ class Embedded(DuckDB):
         schema |= {column: dtype for column, dtype in types.items() if column in schema}
         return ops.DatabaseTable(name, schema, self.backend).to_expr()
 
+    def read_parquet(self, name: str, paths: Sequence[str]) -> pa.Schema:
+        """Make a view of the files, and room for their pages, which cannot go to disk."""
+        connection, first = self.backend.con, pyarrow.parquet.read_metadata(paths[0])
+        # DuckDB reads every path as a glob.
+        connection.read_parquet(list(map(glob.escape, paths)), union_by_name=True).to_view(name)
+        groups = (first.row_group(i).total_byte_size for i in range(first.num_row_groups))
+        pages = min(max(groups, default=0) * 3 // 2, PAGE_BYTES * first.num_columns)
+        [(threads,)] = self.rows("SELECT current_setting('threads')")
+        readers = min(threads, first.num_row_groups * len(paths))
+        self.execute(f"SET memory_limit = '{_memory_limit(threads, readers * pages)}'")
+        return first.schema.to_arrow_schema()
+
     def scratch_file(self, name: str) -> Path:
         return SCRATCH_FOLDERS[self.backend.con] / f"{name}.parquet"
 
-    def create_temp(self, name: str, select: str) -> str:
+    def create_temp(self, name: str, select: str, columns: int) -> str:
         """Parquet packs a bin number into bits, where a temp table would take several bytes."""
         path = exp.Literal.string(self.scratch_file(name)).sql("duckdb")
         return (
-            f"COPY ({select}) TO {path} (COMPRESSION uncompressed, PRESERVE_ORDER false); "
+            f"COPY ({select}) TO {path} (COMPRESSION uncompressed, PRESERVE_ORDER false, "
+            f"ROW_GROUP_SIZE {row_group_size(columns)}); "
             f"CREATE TEMPORARY VIEW {name} AS FROM read_parquet({path})"
         )
 
     def drop_temp(self, name: str) -> None:
         self.scratch_file(name).unlink(missing_ok=True)
         self.execute(f"DROP VIEW IF EXISTS {name}")
+
+
+def row_group_size(columns: int) -> int:
+    fewest, most = ROW_GROUP_RANGE
+    return min(max(CELLS_A_ROW_GROUP // columns, fewest), most)
+
+
+def _memory_limit(threads: int, pages: int = 0) -> str:
+    return f"{max(LEAST_MEMORY, MEMORY_A_THREAD * threads) + pages}B"
 
 
 def zoned_types(schema: pa.Schema) -> dict[str, dt.DataType]:

@@ -35,6 +35,7 @@ _SETTINGS = """
 
 class PostgresIdioms(Idioms):
     most_looked_up = ARRAY_LENGTH
+    most_cross_joined = 0
 
     def text(self, column: ir.Column) -> ir.StringColumn:
         # Enums, citext and padded CHAR each compare in their own way.
@@ -58,20 +59,6 @@ class PostgresIdioms(Idioms):
     def fenced(self, table: ir.Table) -> ir.Table:
         # Otherwise a computed column is inlined into each of its uses.
         return limited(table)
-
-    def stack(
-        self, table: ir.Table, carried: Sequence[str], **slots: Mapping[int, str]
-    ) -> ir.Table:
-        """UNNESTs in one select list advance together, which costs far less than a join."""
-        variables = sorted({i for columns in slots.values() for i in columns})
-
-        def array(columns: Mapping[int, str]) -> ir.ArrayValue:
-            absent = ibis.null(table[next(iter(columns.values()))].type())
-            return ibis.array([table[columns[i]] if i in columns else absent for i in variables])
-
-        arrays = self.fenced(table.select(*carried, **{s: array(c) for s, c in slots.items()}))
-        unnested = {slot: arrays[slot].unnest() for slot in slots}
-        return arrays.select(*carried, variable=ibis.literal(variables).unnest(), **unnested)
 
     def stack_cells(
         self, rows: ir.Table, carried: Sequence[str], edges: Mapping[str, Sequence[float]]
@@ -132,8 +119,8 @@ class Postgres(Engine):
             connection.execute(_SETTINGS)
             yield
 
-    def create_temp(self, name: str, select: str) -> str:
-        return f"{super().create_temp(name, select)}; ANALYZE {self.quoted([name])}"
+    def create_temp(self, name: str, select: str, columns: int) -> str:
+        return f"{super().create_temp(name, select, columns)}; ANALYZE {self.quoted([name])}"
 
 
 def _doubles(values: Sequence[float]) -> ir.ArrayValue:

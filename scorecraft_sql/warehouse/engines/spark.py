@@ -173,7 +173,7 @@ class Spark(DeltaReader):
         details = {tuple(row[:2]) for row in self.rows(f"DESCRIBE TABLE EXTENDED {table}")}
         return super().snapshot_clause(table) if ("Provider", "delta") in details else None
 
-    def create_temp(self, name: str, select: str) -> str:
+    def create_temp(self, name: str, select: str, columns: int) -> str:
         return f"CACHE TABLE {self.quoted([name])} AS {select}"
 
     def drop_temp(self, name: str) -> None:
