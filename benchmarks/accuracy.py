@@ -1,4 +1,4 @@
-"""Test AUC on the public tables in SCORECRAFT_SHARED, beside optbinning. Prints a Markdown table.
+"""Test AUC on the public tables in SCORECRAFT_SHARED, beside optbinning
 
 Fold = row number mod 5. Fold k is the test, fold k + 1 the hold-out, and the other three train.
 """
@@ -6,11 +6,14 @@ Fold = row number mod 5. Fold k is the test, fold k + 1 the hold-out, and the ot
 import math
 import os
 import warnings
+from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from peer import fit_optbinning
+from processes import header, row
 from sklearn.metrics import roc_auc_score
 
 import scorecraft_sql as scr
@@ -39,7 +42,7 @@ def fold_aucs(features: pd.DataFrame, events: pd.Series, k: int) -> list[float]:
     return [roc_auc_score(events[test], -score) for score in scores]
 
 
-if __name__ == "__main__":
+def lines(_: Namespace) -> Iterator[str]:
     warnings.simplefilter("ignore")
     scr.verbose(False)
     results = {}
@@ -48,6 +51,6 @@ if __name__ == "__main__":
         events = (table.pop(target) == event).astype(int)
         results[name] = np.mean([fold_aucs(table, events, k) for k in range(FOLDS)], axis=0)
     results["Mean"] = np.mean(list(results.values()), axis=0)
-    print("| Table | `iv_max` lifted | Untouched defaults | optbinning |\n|---|---|---|---|")
+    yield header("Table", "`iv_max` lifted", "Untouched defaults", "optbinning")
     for name, aucs in results.items():
-        print(f"| {name} | {' | '.join(f'{auc:.4f}' for auc in aucs)} |")
+        yield row(name, *(f"{auc:.4f}" for auc in aucs))

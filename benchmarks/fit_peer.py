@@ -1,12 +1,13 @@
-"""Fit with optbinning and print the hold-out AUC. Argument: FILE or URL#TABLE"""
+"""Fit with optbinning and print the hold-out AUC as JSON. Argument: FILE or URL#TABLE"""
 
 import io
+import json
 import sys
 
 import pandas as pd
 from peer import fit_optbinning
 from sklearn.metrics import roc_auc_score
-from tables import SPLIT, TARGET, WEIGHT
+from tables import MONTH, SECOND_TARGET, SPLIT, TARGET, WEIGHT
 
 
 def fetched(source: str) -> pd.DataFrame:
@@ -27,8 +28,10 @@ def fetched(source: str) -> pd.DataFrame:
 
 
 rows = fetched(sys.argv[1])
+del rows[MONTH], rows[SECOND_TARGET]
 held, events = rows.pop(SPLIT), rows.pop(TARGET)
 weights = rows.pop(WEIGHT) if WEIGHT in rows else None
 on_train, on_holdout = (None, None) if weights is None else (weights[~held], weights[held])
 card = fit_optbinning(rows[~held], events[~held], on_train)
-print(roc_auc_score(events[held], -card.score(rows[held]), sample_weight=on_holdout))
+auc = roc_auc_score(events[held], -card.score(rows[held]), sample_weight=on_holdout)
+print(json.dumps({"auc": auc}))

@@ -1,25 +1,21 @@
-"""How time grows with rows, columns and levels, and how soon input past a limit is refused.
+"""Growth with columns and levels, and refusals, under a 4 GB cap"""
 
-Each job is a whole command-line process, whose data may take 4 GB at most.
-"""
-
-import os
-import resource
-import subprocess
-import sys
 import tempfile
-import time
+from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
+from processes import COMMAND, Run, header, row, timed
 
-CAP_BYTES = 4 * 2**30
 NUMBER = "round(hash(range, {i}) % 100000 / 997.0 + y * (40 / ({i} + 1)), 2) AS x{i}"
 GROWTH = {
-    "Rows": ({"rows": 1_000_000}, {"rows": 10_000_000}),
-    "Columns": ({"columns": 200}, {"columns": 2000}),
-    "Columns, CSV": ({"columns": 200, "suffix": "csv"}, {"columns": 2000, "suffix": "csv"}),
-    "Levels": ({"rows": 5_000_000, "levels": 500_000}, {"rows": 5_000_000, "levels": 5_000_000}),
+    "200 columns": ({"columns": 200}, {"columns": 2000}),
+    "200 columns of CSV": ({"columns": 200, "suffix": "csv"}, {"columns": 2000, "suffix": "csv"}),
+    "500,000 levels in 5,000,000 rows": (
+        {"rows": 5_000_000, "levels": 500_000},
+        {"rows": 5_000_000, "levels": 5_000_000},
+    ),
 }
 PAST_LIMITS = {
     "5,001 columns": {"rows": 2000, "columns": 4998},
@@ -39,30 +35,19 @@ def write_table(
     return folder / f"table.{suffix}"
 
 
-def capped_fit(shape: dict, *, refused: bool = False) -> tuple[float, str]:
+def capped_fit(shape: dict, exit_code: int = 0) -> Run:
     with tempfile.TemporaryDirectory() as name:
         path = write_table(Path(name), **shape)
         options = f"--target y --date-col period --no-report --out {name}/card".split()
-        start = time.perf_counter()
-        with subprocess.Popen(
-            [sys.executable, "-m", "scorecraft_sql", "fit", path, *options],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES)),
-        ) as process:
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-    if bool(status) != refused or (refused and not output.startswith("Error: The ")):
-        sys.exit(f"{shape}: {output}")
-    return seconds, f"{seconds:.1f} s, {usage.ru_maxrss / 1024:,.0f} MB"
+        return timed(*COMMAND, "fit", path, *options, capped=True, exit_codes=[exit_code])
 
 
-if __name__ == "__main__":
-    print("| Input | Base | Ten times | Ratio |\n|---|---|---|---|")
+def lines(_: Namespace) -> Iterator[str]:
+    yield header("Input", "Fit", "Ten times as many", "Ratio")
     for label, shapes in GROWTH.items():
-        (base, first), (tenfold, second) = map(capped_fit, shapes)
-        print(f"| {label} | {first} | {second} | {tenfold / base:.1f}x |", flush=True)
+        base, tenfold = map(capped_fit, shapes)
+        yield row(label, base, tenfold, f"{tenfold.seconds / base.seconds:.1f}x")
     for label, shape in PAST_LIMITS.items():
-        print(f"{label}: refused after {capped_fit(shape, refused=True)[1]}", flush=True)
+        refusal = capped_fit(shape, exit_code=1)
+        assert refusal.output.startswith("Error: The "), refusal.output
+        yield row(label, f"Refused after {refusal}", "", "")

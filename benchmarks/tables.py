@@ -7,17 +7,27 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 TARGET = "bad"
+SECOND_TARGET = "churned"
 SPLIT = "is_holdout"
+MONTH = "month"
+"""Of ten, the last three are the rows that SPLIT marks."""
 WEIGHT = "weight"
 SENTINEL = -999.0
 CHUNK_ROWS = 250_000
 LEVEL_COUNTS = (2, 3, 4, 5, 8, 12, 20, 30, 50, 100)
 STRENGTHS = {
-    # Every informative column has an IV that the default screening admits.
+    # Every informative column has an IV over 0.02.
     "clear": (0.5, 0.42, 0.35, 0.0, 0.0),
-    # Eight more columns carry real signal, each with an IV under the default iv_min.
+    # Eight more columns carry real signal, each with an IV under 0.02.
     "weak-tail": (0.45, 0.35, 0.25, 0.2, 0.15),
 }
+
+
+def roles_in(source: object, split: dict[str, str]) -> dict:
+    """The arguments of `select` for this way to split. No other mark may compete."""
+    weights = {"weight_col": WEIGHT} if str(source).endswith("weights.parquet") else {}
+    unused = [name for name in (SECOND_TARGET, SPLIT, MONTH) if name not in split.values()]
+    return {**split, **weights, "drop": unused}
 
 
 def numeric_features(rng, rows, strengths):
@@ -65,12 +75,16 @@ def write_table(path: Path, rows: int, seed: int, signal: str = "clear") -> None
         numbers, number_effect = numeric_features(rng, size, STRENGTHS[signal])
         texts, text_effect = text_features(rng, size)
         link = number_effect + text_effect - 4.2
+        second_link = numbers["noise_0"] / 2 - numbers["correlated_0"] / 2 + text_effect - 1.5
+        month = rng.permutation(size) % 10
         chunk = pa.table(
             {name: pa.array(values, from_pandas=True) for name, values in numbers.items()}
             | texts
             | {
-                TARGET: (rng.random(size) < 1 / (1 + np.exp(-link))).astype("int8"),
-                SPLIT: rng.random(size) < 0.3,
+                TARGET: (rng.logistic(size=size) < link).astype("int8"),
+                SECOND_TARGET: (rng.logistic(size=size) < second_link).astype("int8"),
+                SPLIT: month >= 7,
+                MONTH: (np.datetime64("2026-01") + month).astype("datetime64[D]"),
             }
         )
         writer = writer or pq.ParquetWriter(path, chunk.schema)

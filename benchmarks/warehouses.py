@@ -1,23 +1,21 @@
-"""Fit inside PostgreSQL or Spark, beside fetching the table and running optbinning.
+"""A fit inside PostgreSQL or Spark, beside fetching the table and running optbinning
 
-The URL names a scratch server on this machine; the table `benchmark` is created and dropped there.
+The table `benchmark` is created and dropped on each server.
 """
 
-import argparse
-import tempfile
-from concurrent.futures import ProcessPoolExecutor
+from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
-from processes import HEADER, compared, timed
-from tables import write_table
+import duckdb
+from fits import COLUMNS, compared, fit_ours
+from inputs import written
+from processes import elsewhere, header, row, timed
 
 
-def load(url: str, path: Path, rows: int, seed: int) -> None:
-    import duckdb
-
+def load(url: str, path: Path) -> None:
     import scorecraft_sql as scr
 
-    write_table(path, rows, seed)
     engine = scr.connect(url).engine
     engine.execute("DROP TABLE IF EXISTS benchmark")
     if engine.dialect == "spark":
@@ -41,19 +39,11 @@ def drop(url: str) -> None:
     scr.connect(url).engine.execute("DROP TABLE benchmark")
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("url", help="postgres://... or sc://...")
-    parser.add_argument("rows", type=int)
-    parser.add_argument("--seed", type=int, default=2027)
-    arguments = parser.parse_args()
-    url, source = arguments.url, f"{arguments.url}#benchmark"
-
-    # Elsewhere, because a child's peak memory starts from its parent's.
-    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as helper:
-        path = Path(folder) / "table.parquet"
-        helper.submit(load, url, path, arguments.rows, arguments.seed).result()
-        runs = timed("fit_ours.py", source), timed("fit_peer.py", source)
-        helper.submit(drop, url).result()
-    print(HEADER)
-    print(compared(f"{url.partition(':')[0]}, {arguments.rows:,} rows", *runs))
+def lines(arguments: Namespace) -> Iterator[str]:
+    yield header("Table", *COLUMNS)
+    for url, rows in arguments.warehouse:
+        with written("1M", arguments.seed, int(rows)) as path:
+            elsewhere(load, url, path)
+            runs = [fit_ours(f"{url}#benchmark")], [timed("fit_peer.py", f"{url}#benchmark")]
+            elsewhere(drop, url)
+        yield row(f"{url.partition(':')[0]}, {int(rows):,} rows", *compared(*runs))
