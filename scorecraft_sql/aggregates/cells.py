@@ -1,6 +1,6 @@
 """The binning statistics of many variables at once: a sketch, then counts in fine cells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import ibis
 import ibis.expr.types as ir
@@ -53,7 +53,7 @@ def cell_counts(rows: ir.Table, edges: Mapping[str, Sequence[float]], idioms: Id
 
     Each column has `cell_stride` cell numbers in turn. Its last is for NULL.
     """
-    rows, carried = _with_state(rows)
+    rows, carried = _with_state(rows, edges)
     if "weight" not in rows.columns:
         faster = idioms.unweighted_cell_counts(rows, edges)
         if faster is not None:
@@ -75,7 +75,7 @@ def level_counts(
     Levels that training lacks come back unnamed, as one `OTHER_LEVELS` row. So do all the
     levels of a column with more than `most_levels`.
     """
-    stacked = idioms.stack(*_with_state(rows), label=dict(enumerate(names)))
+    stacked = idioms.stack(*_with_state(rows, names), label=dict(enumerate(names)))
     cells = stacked.group_by("variable", "label", "state").agg(size=total_weight(stacked))
     states, codes = cells.state, range(STATES**targets)
     counts = {
@@ -106,10 +106,10 @@ def level_counts(
     )
 
 
-def _with_state(rows: ir.Table) -> tuple[ir.Table, list[str]]:
+def _with_state(rows: ir.Table, names: Iterable[str]) -> tuple[ir.Table, list[str]]:
     """Sample and class as one key, which is quicker to group by; and the columns to carry."""
-    rows = rows.mutate(state=rows.holdout * 2 + rows.event)
-    return rows, [name for name in ("state", "weight") if name in rows.columns]
+    weight = ["weight"] * ("weight" in rows.columns)
+    return rows.select(*names, *weight, state=rows.holdout * 2 + rows.event), ["state", *weight]
 
 
 def differences(rows: ir.Table, pairs: Sequence[tuple[str, str]]) -> dict[str, ir.NumericScalar]:

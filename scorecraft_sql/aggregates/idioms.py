@@ -10,8 +10,10 @@ import ibis.expr.operations as ops
 import ibis.expr.types as ir
 from sqlglot import exp
 
-HASH_RANGE = NEVER_REACHED = 2**62
-MOST_JOINED = 50
+from scorecraft_sql.model.limits import MOST_JOINED
+
+HASH_RANGE = 2**62
+NEVER_REACHED = 2**62
 ARRAY_LENGTH = 256
 """A constant array up to this long is as quick to index as a short one."""
 
@@ -57,7 +59,7 @@ class Idioms:
     most_cross_joined: float = math.inf
     """More are unpivoted by UNNEST, as a CASE over the columns costs their number squared."""
     most_looked_up = 1
-    """Values that are worth putting in one `lookup`, to save others. None, where it is a CASE."""
+    """Values that are worth putting in one `lookup`, to save others. A CASE gains nothing."""
 
     def number(self, column: ir.Column) -> ir.FloatingColumn:
         """The column as doubles, with NaN as NULL."""
@@ -95,7 +97,7 @@ class Idioms:
         return position.cases(*((i, double(value)) for i, value in enumerate(values)))
 
     def concatenated(self, texts: Sequence[ir.StringValue]) -> ir.StringValue:
-        """Many texts, none of them NULL. In groups, because engines limit depth and arguments."""
+        """Many texts, none of them NULL."""
         groups = [texts[i : i + MOST_JOINED] for i in range(0, len(texts), MOST_JOINED)]
         joined = [first.concat(*rest) if rest else first for first, *rest in groups]
         return joined[0] if len(joined) == 1 else self.concatenated(joined)

@@ -30,7 +30,7 @@ from scorecraft_sql.stages.consensus import Shortlist
 from scorecraft_sql.stats import diagnostics
 from scorecraft_sql.stats.diagnostics import BandedScores
 from scorecraft_sql.stats.trees import Model
-from scorecraft_sql.warehouse.files import write_text
+from scorecraft_sql.warehouse.files.whole import write_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,7 +12,7 @@ from scorecraft_sql.model.errors import ConfigError, listing
 from scorecraft_sql.model.monitoring_plan import PLAN_SHEET, MonitoringPlan
 from scorecraft_sql.model.names import match_column
 from scorecraft_sql.report.page import unguarded
-from scorecraft_sql.warehouse.sheets import read_sheet
+from scorecraft_sql.warehouse.files.sheets import read_sheet
 
 Editable: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | PathLike[str]
 

@@ -19,7 +19,7 @@ from scorecraft_sql.model.names import NamePool
 from scorecraft_sql.report import sheets, summaries
 from scorecraft_sql.report.page import Page
 from scorecraft_sql.report.workbook import verified_workbook
-from scorecraft_sql.warehouse.placing import put_in_new_folder, put_in_place
+from scorecraft_sql.warehouse.files.placing import put_in_new_folder, put_in_place
 
 Contents = dict[str, str | bytes]
 LONGEST_STEM = 80

@@ -9,8 +9,8 @@ from scorecraft_sql.api.card import Scorecard
 from scorecraft_sql.api.selection import Selection
 from scorecraft_sql.model.card_file import card_to_json
 from scorecraft_sql.report.page import spreadsheet_csv
-from scorecraft_sql.warehouse.files import write_table
-from scorecraft_sql.warehouse.placing import put_in_place
+from scorecraft_sql.warehouse.files.placing import put_in_place
+from scorecraft_sql.warehouse.files.tables import write_table
 from scorecraft_sql.warehouse.sources import open_table
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from scorecraft_sql.api.card import Scorecard
 from scorecraft_sql.model.card_file import CARD_FORMAT, card_from_body, unsealed
 from scorecraft_sql.model.errors import ConfigError, FileError
-from scorecraft_sql.warehouse.files import read_bytes
+from scorecraft_sql.warehouse.files.whole import read_bytes
 
 
 def load(path: str | PathLike[str], data: Any = None) -> Any:

@@ -11,7 +11,7 @@ import pandas as pd
 from scorecraft_sql.model.errors import ConfigError, ScorecraftWarning
 from scorecraft_sql.report.page import Page
 from scorecraft_sql.report.queries import queries_script
-from scorecraft_sql.warehouse.files import write_text
+from scorecraft_sql.warehouse.files.whole import write_text
 from scorecraft_sql.warehouse.session import Query
 
 T = TypeVar("T")

@@ -28,7 +28,7 @@ from scorecraft_sql.stages.selection_file import (
     selection_to_json,
     with_table,
 )
-from scorecraft_sql.warehouse.files import write_text
+from scorecraft_sql.warehouse.files.whole import write_text
 from scorecraft_sql.warehouse.sources import open_table
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from scorecraft_sql.model.grouping import Grouping
 from scorecraft_sql.model.spec_file import NEEDED_COLUMNS, SHEET, Entry, read_entries
 from scorecraft_sql.report.page import Page, spreadsheet_csv
 from scorecraft_sql.report.workbook import verified_workbook
-from scorecraft_sql.warehouse.files import write_bytes
+from scorecraft_sql.warehouse.files.whole import write_bytes
 
 
 class ClassingSpec(Result):

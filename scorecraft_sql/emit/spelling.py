@@ -12,11 +12,11 @@ from scorecraft_sql.emit.profile import Profile
 from scorecraft_sql.model.bins import ColumnKind
 from scorecraft_sql.model.errors import DialectError
 from scorecraft_sql.model.labels import number_text
+from scorecraft_sql.model.limits import MOST_JOINED
 from scorecraft_sql.model.names import table_parts
 
 PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 SHORT_IN_LIST, LONGEST_IN_LIST = 2, 1000
-MOST_JOINED = 50
 _CONTROL = r"[\x00-\x1f\x7f]"
 """Editors and version control rewrite line breaks, so no literal holds one."""
 
@@ -128,7 +128,7 @@ class Spelling:
         return case([(exp.convert(n), v) for n, v in enumerate(values) if n], values[0], number)
 
     def concatenated(self, texts: Sequence[exp.Expr]) -> exp.Expr:
-        """Many texts, none of them NULL. In groups, because engines limit depth and arguments."""
+        """Many texts, none of them NULL."""
         if len(texts) > MOST_JOINED:
             groups = (texts[i : i + MOST_JOINED] for i in range(0, len(texts), MOST_JOINED))
             return self.concatenated(list(map(self.concatenated, groups)))

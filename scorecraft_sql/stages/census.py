@@ -150,13 +150,17 @@ def event_of(outcomes: pd.Series, event_level: object, subject: str) -> Outcome:
 
 def _same_outcome(value: Outcome, wanted: object) -> bool:
     """Equality that lets the command line's text name a number or a boolean."""
-    spelled = str(wanted)
     if isinstance(value, str):
-        return value == spelled or (isinstance(wanted, bool) and value.lower() == spelled.lower())
+        return value == str(wanted) or (isinstance(wanted, bool) and as_number(value) == wanted)
+    return value == as_number(wanted)
+
+
+def as_number(outcome: object) -> Outcome:
+    """Text may spell the 1 or true that a table holds as a number or boolean. Other text stays."""
     try:
-        return value == float({"true": "1", "false": "0"}.get(spelled.lower(), spelled))
+        return float({"true": "1", "false": "0"}.get(str(outcome).lower(), str(outcome)))
     except ValueError:
-        return False
+        return str(outcome)
 
 
 def _holdout_marks(markers: pd.Series, split_col: str) -> pd.Series:

@@ -32,7 +32,13 @@ from scorecraft_sql.model.periods import period_label, with_gaps_filled
 from scorecraft_sql.model.split import EXACT_ROWS, Outcome, SampleSize
 from scorecraft_sql.model.timeline import Outcomes, PeriodCounts
 from scorecraft_sql.model.watched import watched_equation
-from scorecraft_sql.stages.census import MOST_GROUPS, check_dates, check_weights, match_role_columns
+from scorecraft_sql.stages.census import (
+    MOST_GROUPS,
+    as_number,
+    check_dates,
+    check_weights,
+    match_role_columns,
+)
 from scorecraft_sql.stages.given import require_exact
 from scorecraft_sql.stages.scores import as_score_cells
 from scorecraft_sql.stages.split import Split
@@ -162,7 +168,7 @@ def _checked_roles(
                 "of its rows counts once."
             )
     roles = Roles(**match_role_columns(table, named))
-    if roles.target and isinstance(_comparable(rule.event_level), str):
+    if roles.target and isinstance(as_number(rule.event_level), str):
         dtype = table[roles.target].type()
         if kind_of(dtype) != "text":
             raise ColumnError(
@@ -172,20 +178,12 @@ def _checked_roles(
     return roles, notes
 
 
-def _comparable(outcome: Outcome) -> Outcome:
-    """A file may spell as text the 1 or true that a table holds as a number or boolean."""
-    try:
-        return float({"true": "1", "false": "0"}.get(str(outcome).lower(), outcome))
-    except ValueError:
-        return outcome
-
-
 def _event(card: Card, groups: pd.DataFrame, target: str) -> Outcome | None:
     """The fitted event as this table spells it, if any row has it."""
     level = card.samples.rule.event_level
     found = sorted(groups.outcome.dropna().unique().tolist())
     events = [value for value in found if value == level] or [
-        value for value in found if _comparable(value) == _comparable(level)
+        value for value in found if as_number(value) == as_number(level)
     ]
     if len(found) - len(events[:1]) > 1:
         raise DataError(

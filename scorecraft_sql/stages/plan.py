@@ -9,7 +9,7 @@ from scorecraft_sql.model.config import Config
 from scorecraft_sql.stages.census import MOST_GROUPS, Roles, census_query
 from scorecraft_sql.warehouse.session import Session
 
-NEWTON_PASSES = 5
+NEWTON_PASSES = 4
 SIGN_CHECK_PASSES = 3
 
 

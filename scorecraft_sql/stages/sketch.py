@@ -43,7 +43,7 @@ class Sketch:
             return None
         return float(self.ranked.high[np.argmax(self.ranked.size * (self.values_a_cell == 1))])
 
-    def cuts(self, groups: int, *, also_after: Sequence[int] | np.ndarray) -> Floats:
+    def cuts(self, groups: int, *, also_after: Sequence[int]) -> Floats:
         """Cuts after the quantiles i / groups and the cells named; after every value if few."""
         last = len(self.values_a_cell) - 1
         cells = np.arange(last)
@@ -66,12 +66,13 @@ class CellPlan:
 
     @classmethod
     def of(cls, sketch: Sketch, config: Config, given: Sequence[float]) -> "CellPlan":
-        size = sketch.ranked.size
+        size, half = sketch.ranked.size, 0.5 / config.max_n_prebins
         heavy = np.flatnonzero(size >= size.sum() / config.max_n_prebins)
-        # Risk often gathers in a tail, so each outermost quantile is halved.
-        half = 0.5 / config.max_n_prebins
-        tails = sketch.ranked.cell_at(np.array([half, 1 - half])) if size.size else heavy
-        candidates = sketch.cuts(config.max_n_prebins, also_after=[*heavy - 1, *heavy, *tails])
+        further = [*heavy - 1, *heavy]
+        if sketch.n_values:
+            # Risk often gathers in a tail, so each outermost quantile is halved.
+            further += [*sketch.ranked.cell_at(np.array([half, 1 - half]))]
+        candidates = sketch.cuts(config.max_n_prebins, also_after=further)
         quick = sketch.cuts(config.quick_iv_groups, also_after=[0])
         alone = [v for v in (*sketch.sentinels, sketch.mode) if v is not None and math.isfinite(v)]
         # Just under 0 lies a subnormal number, which not every engine reads.

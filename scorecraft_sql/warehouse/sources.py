@@ -21,7 +21,7 @@ from scorecraft_sql.model.reading import Files, Reading, Wanted
 from scorecraft_sql.warehouse.connection import engine_of, package_of
 from scorecraft_sql.warehouse.engines.embedded import Embedded, source_name, zoned_types
 from scorecraft_sql.warehouse.engines.spark import Spark
-from scorecraft_sql.warehouse.files import read_file
+from scorecraft_sql.warehouse.files.tables import read_file
 from scorecraft_sql.warehouse.session import engine_errors
 from scorecraft_sql.warehouse.snapshots import name_parts
 

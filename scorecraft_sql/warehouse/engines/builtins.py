@@ -34,13 +34,15 @@ def _declared(
     return declare(prototype, name=name, signature=(types, returns))
 
 
+def spliced(text: str, unsafe: str, *stand_in: ir.StringValue | str) -> ir.StringScalar:
+    """A text constant, with these pieces joined in wherever it has an `unsafe` sequence."""
+    first, *rest = map(ibis.literal, text.split(unsafe))
+    return first.concat(*(piece for part in rest for piece in (*stand_in, part))) if rest else first
+
+
 def without_nul(text: str, by_code: str) -> ir.StringScalar:
-    """A text constant. A NUL would end the statement, so that function gives it by its code."""
-    first, *rest = text.split("\0")
-    if not rest:
-        return ibis.literal(text)
-    nul = function(by_code, dt.string, ibis.literal(0))
-    return ibis.literal(first).concat(*(piece for part in rest for piece in (nul, part)))
+    """A NUL would end the statement, so that function gives it by its code."""
+    return spliced(text, "\0", function(by_code, dt.string, ibis.literal(0)))
 
 
 def number_list(values: Sequence[float]) -> str:

@@ -23,7 +23,7 @@ from scorecraft_sql.aggregates.idioms import (
     cell_stride,
 )
 from scorecraft_sql.warehouse.engines.base import TEMP_PREFIX, Engine, Row
-from scorecraft_sql.warehouse.engines.builtins import function, number_list
+from scorecraft_sql.warehouse.engines.builtins import function, number_list, spliced
 
 FOR_SOURCE = {"spark.sql.codegen.hugeMethodLimit": "8000"}
 """The JVM never compiles a longer method, so Spark is asked to split them."""
@@ -40,12 +40,7 @@ class SparkIdioms(Idioms):
 
     def label(self, text: str) -> ir.StringScalar:
         # Spark would replace ${name} with a setting, even inside a literal.
-        first, *rest = text.split("${")
-        return (
-            ibis.literal(first).concat(*(p for part in rest for p in ("$", "{" + part)))
-            if rest
-            else ibis.literal(text)
-        )
+        return spliced(text, "${", "$", "{")
 
     def lookup(self, values: Sequence[float], position: ir.IntegerValue) -> ir.FloatingValue:
         texts = ibis.literal(number_list(values).replace("inf", "Infinity")).split(",")

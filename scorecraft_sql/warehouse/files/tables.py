@@ -1,13 +1,8 @@
-"""Reading tables from files, and writing files whole or not at all."""
+"""Files as tables of the embedded engine, and such a table as a file."""
 
-import errno
 import glob
 import re
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 
 import duckdb
@@ -16,16 +11,16 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from scorecraft_sql.model.errors import FileError, first_lines
-from scorecraft_sql.model.limits import MOST_FILE_BYTES
 from scorecraft_sql.model.reading import Files, ReadOptions, Wanted, option_hint
-from scorecraft_sql.warehouse.cell_types import typed_table
 from scorecraft_sql.warehouse.engines.embedded import (
     Embedded,
     row_group_size,
     source_name,
     zoned_types,
 )
-from scorecraft_sql.warehouse.text_tables import sheet_as_csv, text_table
+from scorecraft_sql.warehouse.files.cell_types import typed_table
+from scorecraft_sql.warehouse.files.text_tables import sheet_as_csv, text_table
+from scorecraft_sql.warehouse.files.whole import replacing
 
 _PARQUET = (".parquet", ".pq")
 
@@ -102,41 +97,6 @@ def write_table(table: ir.Table, path: Path) -> None:
             write(str(draft))
         except duckdb.Error as error:
             raise FileError(f"Cannot write {path}: {first_lines(error)}") from error
-
-
-def write_text(path: str | PathLike[str], text: str) -> None:
-    write_bytes(path, text.encode())
-
-
-def write_bytes(path: str | PathLike[str], content: bytes) -> None:
-    with replacing(Path(path)) as draft:
-        draft.write_bytes(content)
-
-
-def read_bytes(path: str | PathLike[str]) -> bytes:
-    try:
-        if Path(path).stat().st_size > MOST_FILE_BYTES:
-            raise OSError(errno.EFBIG, f"it is over the limit of {MOST_FILE_BYTES:,} bytes")
-        return Path(path).read_bytes()
-    except OSError as error:
-        raise FileError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft beside `path`, which takes its place only if the block succeeds."""
-    draft = path.with_name(f".{uuid.uuid4().hex[:8]}-{path.name}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield draft
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except FileError:
-        raise
-    except OSError as error:
-        raise FileError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def _matching_files(source: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""Tables from Parquet, CSV and xlsx files, and files written whole or not at all."""

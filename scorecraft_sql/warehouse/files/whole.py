@@ -1,0 +1,46 @@
+"""One small file, read within a limit, or written whole or not at all."""
+
+import errno
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+
+from scorecraft_sql.model.errors import FileError
+from scorecraft_sql.model.limits import MOST_FILE_BYTES
+
+
+def write_text(path: str | PathLike[str], text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: str | PathLike[str], content: bytes) -> None:
+    with replacing(Path(path)) as draft:
+        draft.write_bytes(content)
+
+
+def read_bytes(path: str | PathLike[str]) -> bytes:
+    try:
+        if Path(path).stat().st_size > MOST_FILE_BYTES:
+            raise OSError(errno.EFBIG, f"it is over the limit of {MOST_FILE_BYTES:,} bytes")
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise FileError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft beside `path`, which takes its place only if the block succeeds."""
+    draft = path.with_name(f".{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except FileError:
+        raise
+    except OSError as error:
+        raise FileError(f"Cannot write {path}: {error.strerror}.") from error
