@@ -8,6 +8,7 @@ import pytest
 from scipy.stats import mannwhitneyu
 
 import scorecraft_sql as scr
+from scorecraft_sql.report.monitor_tables import holdout_timeline
 from tests.support.monitoring import assert_script_equals_monitor
 from tests.support.scorers import by_script
 from tests.support.tables import correlated, counted, plain_card
@@ -215,3 +216,21 @@ def test_a_script_with_very_many_bins_runs_as_a_view():
         connection.from_df(rows).to_table("loans")
         connection.execute(card.monitoring_sql("loans", wrap="view"))
         assert_script_equals_monitor(connection.table("loans_monitoring").fetchall(), found)
+
+
+@pytest.mark.parametrize("size", [6000, 130_000])
+def test_a_fits_timeline_equals_monitoring_its_holdout(size):
+    """The fit reads its own packed bin numbers, among them those of a variable that it removed."""
+    rows = correlated(size).drop(columns="held")
+    rows = rows.assign(month=202501 + rows.index % 10, twin=rows.x0, w=1 + rows.index % 3 / 2)
+    rows.loc[(rows.month > 202508) & (rows.index % 7 == 0), ["x1", "kind"]] = None
+    selection = scr.select(rows, "y", date_col="month", weight_col="w")
+    card = scr.scorecard(selection, ["x0", "twin", "x1", "kind", "x2"])
+    assert len(card.features) == 4
+
+    kept = holdout_timeline(card._card)
+    watched = scr.monitor(card, rows[rows.month > 202507], "month", "y")
+
+    assert kept.csi.query("variable == 'x1'").pct_missing.max() > 0.1
+    for table in ("psi", "csi", "vintage", "calibration"):
+        pd.testing.assert_frame_equal(getattr(kept, table), getattr(watched, table), atol=1e-7)

@@ -104,7 +104,7 @@ def test_a_missing_library_is_an_error_before_any_query(monkeypatch, keys):
 def test_a_large_table_gives_the_trees_the_bins_that_apply_gives():
     """Its bin numbers are stored two to a column, and a removed variable shifts the pairs."""
     needs("lightgbm")
-    table = correlated(130_000).assign(twin=lambda t: t.x0 * 2)
+    table = correlated(130_000).assign(twin=lambda t: t.x0)
     selection = scr.select(table, "y", split_col="held")
     features = ["x0", "twin", "x1", "kind", "x2"]
     card = scr.scorecard(selection, features, challenger="lightgbm", xgb_rounds=20, n_boot=0)

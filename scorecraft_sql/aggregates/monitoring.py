@@ -28,8 +28,6 @@ class Resolution:
     """Links are rounded to a multiple of this."""
     slots: int
     """Ranked cells of the score that come back for a group."""
-    most_packed: int
-    """Combinations of bin numbers that may be counted as one."""
 
 
 def applicant_counts(table: ir.Table, card: Card, accepted: str | None, idioms: Idioms) -> ir.Table:
@@ -44,29 +42,35 @@ def applicant_counts(table: ir.Table, card: Card, accepted: str | None, idioms: 
     return counts if accepted else counts.mutate(accepted=counts.band * 0)
 
 
-def monitoring_counts(
+def watched_rows(
     table: ir.Table,
     equation: Equation,
-    link_breaks: Sequence[float],
     marks: Mapping[str, ir.Value],
-    resolution: Resolution,
+    packing: Packing,
     idioms: Idioms,
+) -> ir.Table:
+    """New rows as `monitoring_counts` takes them."""
+    bins = idioms.fenced(binned_inputs(table, equation.variables, marks, idioms))
+    link = link_of(bins, equation.intercept.coef, equation.terms, idioms)
+    return bins.select(*marks, **packing.packed(bins, "int64"), link=link)
+
+
+def monitoring_counts(
+    rows: ir.Table, packing: Packing, card: Card, resolution: Resolution, idioms: Idioms
 ) -> ir.Table:
     """Every variable's bins and the score's ranked cells, for each `period` and `segment`.
 
-    `marks` may hold `period`, `segment`, `weight` and `state` (one of STATES). The result has
-    `variable`, `band` (a bin number, or the score's band) and the columns of `ranked_values`.
-    Several bin numbers travel as the digits of one number, so the unpivot copies a row few times.
+    `rows` has the packs, so that the unpivot copies a row few times, and `link`. It may have
+    `period`, `segment`, `weight` and `state` (one of STATES). The result has `variable`, `band` (a
+    bin number, or the score's band) and the columns of `ranked_values`.
     """
+    marks = [name for name in ("period", "segment", "weight", "state") if name in rows.columns]
     groups = [name for name in ("period", "segment") if name in marks]
-    bands = len(link_breaks) + 1
-    packing = Packing.of(equation.variables, resolution.most_packed)
-    origin = math.floor(equation.link_range[0]) - 1
+    link_breaks, bands = card.link_breaks, len(card.link_breaks) + 1
+    origin = math.floor(card.equation.link_range[0]) - 1
 
-    bins = idioms.fenced(binned_inputs(table, equation.variables, marks, idioms))
-    packed = {name: pack.cast("int64") for name, pack in packing.packed(bins, "int64").items()}
-    link = link_of(bins, equation.intercept.coef, equation.terms, idioms)
-    rows = idioms.fenced(bins.select(*marks, **packed, link=link))
+    packed = {name: rows[name].cast("int64") for name in packing.columns}
+    rows = idioms.fenced(rows.select(*marks, "link", **packed))
     tick = ((rows.link - double(origin)) / double(resolution.link_step) + double(0.5)).floor()
     state = rows.state if "state" in marks else NO_OUTCOME
     score_cell = (tick * bands + _band(rows.link, link_breaks, idioms)) * len(STATES) + state

@@ -45,15 +45,17 @@ class Packing:
         digits = min(len(variables), max(1, int(math.log(most_combinations, radix))))
         return cls(len(variables), radix, digits)
 
+    @property
+    def columns(self) -> list[str]:
+        return [f"b{i}" for i in range(math.ceil(self.variables / self.digits))]
+
     def packed(self, bins: ir.Table, dtype: str) -> dict[str, ir.IntegerColumn]:
         """The columns `b0`, `b1`, ... anew, each in place of `digits` of them."""
         numbers = [bins[f"b{i}"] for i in range(self.variables)]
         packs = (numbers[i : i + self.digits] for i in range(0, self.variables, self.digits))
         return {
-            f"b{i}": sum_of(
-                [first, *(n.cast(dtype) * self.radix**j for j, n in enumerate(rest, 1))]
-            )
-            for i, (first, *rest) in enumerate(packs)
+            name: sum_of([first, *(n.cast(dtype) * self.radix**j for j, n in enumerate(rest, 1))])
+            for name, (first, *rest) in zip(self.columns, packs, strict=True)
         }
 
     def digit(self, pack: ir.NumericValue, place: int) -> ir.FloatingValue:

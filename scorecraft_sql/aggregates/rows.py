@@ -1,8 +1,8 @@
 """The fitting rows: outcome, sample and weight beside the features, under generated names.
 
 Columns are `event` and `holdout` (0 or 1), `weight` if there is one, `draw` (a stand-in for a
-random integer) if the rule hashes, and one column a feature. No user's name survives, so none
-can clash with these.
+random integer) if the rule hashes, `period` on request, and one column a feature. No user's name
+survives, so none can clash with these.
 """
 
 import math
@@ -35,7 +35,9 @@ def alias_of(table: ir.Table, column: str) -> str:
 
 def marks_of(rows: ir.Table) -> list[str]:
     """The columns that are not features."""
-    return [name for name in ("event", "holdout", "weight", "draw") if name in rows.columns]
+    return [
+        name for name in ("event", "holdout", "weight", "draw", "period") if name in rows.columns
+    ]
 
 
 def weighted(rows: ir.Table, value: ir.NumericValue) -> ir.NumericValue:
@@ -52,11 +54,17 @@ def is_level(outcome: ir.Column, level: Outcome, idioms: Idioms) -> ir.BooleanVa
 
 
 def fitting_rows(
-    table: ir.Table, rule: SplitRule, features: Sequence[str], idioms: Idioms
+    table: ir.Table,
+    rule: SplitRule,
+    features: Sequence[str],
+    idioms: Idioms,
+    *,
+    with_period: bool = False,
 ) -> ir.Table:
     """The usable rows, marked."""
     values = {alias_of(table, name): feature_value(table[name], idioms) for name in features}
-    rows = _marked(table, rule, values, idioms, keep_unusable=False)
+    period = {"period": period_of(table[rule.date_col], idioms)} if with_period else {}
+    rows = _marked(table, rule, values | period, idioms, keep_unusable=False)
     return rows.select(*values, *marks_of(rows))
 
 
@@ -101,15 +109,7 @@ def labelled_rows(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.Table:
     return rows.select(named | {NamePool(table.columns).claim("sample"): sample})
 
 
-def dated_holdout(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.Table | None:
-    """The table's own columns on the hold-out's rows, if those have dates."""
-    held_out = _held_out_by_column(table, rule, idioms)
-    if held_out is None or not rule.date_col:
-        return None
-    return table.filter(_is_usable(table, rule, idioms), held_out)
-
-
-def rounded_weight(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.FloatingColumn:
+def _rounded_weight(table: ir.Table, rule: SplitRule, idioms: Idioms) -> ir.FloatingColumn:
     assert rule.weight_step
     step = double(rule.weight_step)
     return (idioms.number(table[rule.weight_col]) / step + 0.5).floor() * step
@@ -225,7 +225,7 @@ def _hashed(
     if keep_unusable:
         marks["usable"] = as_flag(_is_usable(table, rule, idioms))
     if rule.weight_col:
-        marks["weight"] = rounded_weight(table, rule, idioms)
+        marks["weight"] = _rounded_weight(table, rule, idioms)
     if rule.hashed_columns:
         marks["row_key"] = _hash(table, rule.hashed_columns, rule, idioms)
     if rule.group_col:

@@ -7,7 +7,7 @@ import ibis.expr.types as ir
 from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double
 from scorecraft_sql.aggregates.packing import coded_total
 from scorecraft_sql.aggregates.ranks import running_sum, with_slots
-from scorecraft_sql.aggregates.rows import total_weight, weighted
+from scorecraft_sql.aggregates.rows import marks_of, total_weight, weighted
 from scorecraft_sql.model.card import LINK_DECIMALS, Term
 from scorecraft_sql.model.scale import Line
 
@@ -96,7 +96,7 @@ def score_histograms(
     `steps` are the cells' widths in points; `None` gives each link its own cell. No link cell
     crosses a break.
     """
-    rows = idioms.fenced(rows)
+    rows = idioms.fenced(rows.select(*marks_of(rows), "link", "points"))
     link_cell = rows.link
     if steps[0] is not None:
         score = double(line.a) + double(line.b) * rows.link

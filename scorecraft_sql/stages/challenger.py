@@ -1,12 +1,15 @@
 """A boosted challenger on a card's WOE columns: learned on a sample, measured on every row."""
 
+from collections.abc import Sequence
+
 import ibis.expr.types as ir
 import numpy as np
 import pandas as pd
 
 from scorecraft_sql.aggregates.boosting import swap_counts, with_boosted_link
 from scorecraft_sql.aggregates.rows import marks_of
-from scorecraft_sql.model.card import Challenger, Equation, Swap
+from scorecraft_sql.model.bins import Variable
+from scorecraft_sql.model.card import Challenger, Swap
 from scorecraft_sql.model.config import Config
 from scorecraft_sql.model.split import Samples
 from scorecraft_sql.stages.scores import score_cells
@@ -25,17 +28,16 @@ RATE_STEPS = 10
 def challenge(
     session: Session,
     bins: ir.Table,
-    equation: Equation,
+    variables: Sequence[Variable],
     champion: tuple[ScoreCells, ScoreCells],
     samples: Samples,
     config: Config,
 ) -> tuple[Challenger, Model, list[str]]:
     """`bins` has the bin numbers and `link`, whose distribution in each sample is `champion`."""
     assert config.challenger
-    variables = equation.variables
     sample = tree_sample(session, "challenger", bins, variables, samples, config)
     model = fit_trees(config.challenger, sample, config)
-    marks = [name for name in marks_of(bins) if name != "draw"]
+    marks = [name for name in marks_of(bins) if name not in ("draw", "period")]
     scored = with_boosted_link(bins, [*marks, "link"], variables, model, session.idioms)
     scored = session.keep("challenger", scored, of_large_table=samples.is_large)
     cells = score_cells(

@@ -4,15 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import ibis.expr.types as ir
 import numpy as np
 
 from scorecraft_sql.aggregates.moments import newton_sums
-from scorecraft_sql.aggregates.packing import Packing
 from scorecraft_sql.aggregates.rows import steering_rows
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.card import Estimate, SignCheck, Term
 from scorecraft_sql.model.split import Samples
+from scorecraft_sql.stages.binned import BinnedRows
 from scorecraft_sql.stages.correlations import woe_spread_and_signal
 from scorecraft_sql.stages.split import changed_table
 from scorecraft_sql.stats.arrays import Floats, steady_digits
@@ -39,18 +38,17 @@ class Regression:
 
 def regress(
     session: Session,
-    packs: ir.Table,
-    packing: Packing,
+    binned: BinnedRows,
     variables: Sequence[Variable],
     correlations: Correlations,
     samples: Samples,
     max_coef: float,
 ) -> Regression:
-    train = samples.train
+    train, packs = samples.train, binned.packs
     every_row = packs.filter(packs.holdout == 0)
     sampled = int(np.clip(train.rows.n / 8, *HESSIAN_ROWS_A_CLASS))
     sample = steering_rows(packs, samples, sampled)
-    woes = [packing.codings({i: v.woe_by_bin})[0] for i, v in enumerate(variables)]
+    woes = [binned.codings({i: v.woe_by_bin})[0] for i, v in enumerate(variables)]
 
     def evaluate(kind: Pass, columns: list[int], coefficients: Floats) -> Sums:
         table, sums = newton_sums(

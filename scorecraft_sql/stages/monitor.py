@@ -1,7 +1,7 @@
 """Monitoring's two queries: a census of the columns with a role, and one pass for all counts."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -22,9 +22,10 @@ from scorecraft_sql.aggregates.columns import (
     period_of,
 )
 from scorecraft_sql.aggregates.idioms import Idioms
-from scorecraft_sql.aggregates.rows import dated_holdout, is_level, rounded_weight
+from scorecraft_sql.aggregates.packing import Packing
+from scorecraft_sql.aggregates.rows import is_level
 from scorecraft_sql.aggregates.scoring import input_value
-from scorecraft_sql.model.bins import MISSING_LABEL, Count
+from scorecraft_sql.model.bins import MISSING_LABEL, Count, Variable
 from scorecraft_sql.model.card import LINK_DECIMALS, Card
 from scorecraft_sql.model.errors import ColumnError, DataError, listing
 from scorecraft_sql.model.labels import level_label, number_text
@@ -32,6 +33,7 @@ from scorecraft_sql.model.periods import period_label, with_gaps_filled
 from scorecraft_sql.model.split import EXACT_ROWS, Outcome, SampleSize
 from scorecraft_sql.model.timeline import Outcomes, PeriodCounts
 from scorecraft_sql.model.watched import watched_equation
+from scorecraft_sql.stages.binned import BinnedRows, ByPosition
 from scorecraft_sql.stages.census import (
     MOST_GROUPS,
     as_number,
@@ -106,48 +108,62 @@ def observe(session: Session, card: Card, table: ir.Table, **named: str | None) 
             f"Periods times segments come to {extent.groups:,} or more, and this card allows "
             f"{_most_groups(card):,}. Monitor fewer periods at once, or use a coarser segment."
         )
-    periods = _count(session, "monitor", card, table, _marks(table, roles, event, idioms), extent)
+    equation = watched_equation(card.equation)
+    packing = _packing(equation.variables, extent)
+    marks = _marks(table, roles, event, idioms)
+    rows = queries.watched_rows(table, equation, marks, packing, idioms)
+    periods = _count(session, "monitor", card, rows, packing, range(packing.variables), extent)
     return Observed(roles=roles, periods=periods, notes=notes)
 
 
-def holdout_periods(session: Session, card: Card, split: Split) -> tuple[PeriodCounts, ...]:
-    """The hold-out by period, for the card to keep. It reads the hold-out's rows only."""
-    rule, idioms = split.samples.rule, session.idioms
-    table = dated_holdout(split.table, rule, idioms)
-    if table is None or not 0 < split.holdout_periods <= _most_groups(card):
+def holdout_periods(
+    session: Session, card: Card, split: Split, binned: BinnedRows, links: ByPosition
+) -> tuple[PeriodCounts, ...]:
+    """The hold-out by period, for the card to keep. `links` has those of the card's variables."""
+    if not 0 < split.holdout_periods <= _most_groups(card):
         return ()
-    roles = Roles(date_col=rule.date_col, target=rule.target, weight_col=rule.weight_col)
-    rows = int(split.samples.holdout.rows.n)
-    extent = Extent(rows=rows, groups=split.holdout_periods, example_date=split.example_date)
-    marks = _marks(table, roles, rule.event_level, idioms)
-    if "weight" in marks:
-        marks["weight"] = rounded_weight(table, rule, idioms)
-    periods = _count(session, "timeline", card, table, marks, extent)
+    extent = Extent(
+        rows=int(split.samples.holdout.rows.n),
+        groups=split.holdout_periods,
+        example_date=split.example_date,
+    )
+    rows, packing = binned.packs.filter(binned.packs.holdout == 1), binned.packing
+    rows = binned.with_totals(rows, link=(card.equation.intercept.coef, links))
+    rows = rows.mutate(state=rows.event)
+    if packing.digits == 1:
+        packing = _packing([watched.cells for watched in binned.watched], extent)
+        rows = rows.mutate(packing.packed(rows, "int64"))
+    periods = _count(session, "timeline", card, rows, packing, list(links), extent)
     return tuple(period for period in periods if period.size.rows.n)
+
+
+def _packing(variables: Sequence[Variable], extent: Extent) -> Packing:
+    return Packing.of(variables, PACKED_CELLS // extent.groups + 1)
 
 
 def _count(
     session: Session,
     stage: str,
     card: Card,
-    table: ir.Table,
-    marks: Mapping[str, ir.Value],
+    rows: ir.Table,
+    packing: Packing,
+    positions: Sequence[int],
     extent: Extent,
 ) -> list[PeriodCounts]:
-    equation, keys = watched_equation(card.equation), [key for key in _KEYS if key in marks]
-    resolution = _resolution(card, extent, has_outcomes="state" in marks)
-    counts = queries.monitoring_counts(
-        table, equation, card.link_breaks, marks, resolution, session.idioms
-    )
+    """`positions` says which of the packed variables are the card's."""
+    keys = [key for key in _KEYS if key in rows.columns]
+    resolution = _resolution(card, extent, has_outcomes="state" in rows.columns)
+    counts = queries.monitoring_counts(rows, packing, card, resolution, session.idioms)
     frame = session.fetch(stage, counts)
     labels = _labels(frame, keys, extent.example_date)
-    positions = labels.groupby(list(labels)).indices
-    widths = [len(variable.bins) + 1 for variable in equation.variables]
+    slices = labels.groupby(list(labels)).indices
+    variables = watched_equation(card.equation).variables
+    widths = {i: len(v.bins) + 1 for i, v in zip(positions, variables, strict=True)}
     return [
         _period_counts(
             card,
             dict(zip(labels, names, strict=True)),
-            frame.iloc[positions.get(names if len(names) > 1 else names[0], [])],
+            frame.iloc[slices.get(names if len(names) > 1 else names[0], [])],
             widths,
         )
         for names in _every_slice(frame, keys, extent.example_date)
@@ -229,9 +245,7 @@ def _resolution(card: Card, extent: Extent, *, has_outcomes: bool) -> queries.Re
         step = 4 * (highest - lowest + 2)
     elif extent.rows > EXACT_ROWS and train.low != train.high:
         step = (highest - lowest) / GRID_CELLS
-    return queries.Resolution(
-        link_step=step, slots=slots, most_packed=PACKED_CELLS // extent.groups + 1
-    )
+    return queries.Resolution(link_step=step, slots=slots)
 
 
 def _label(key: str, value: Any, example: str) -> str:
@@ -259,11 +273,11 @@ def _every_slice(frame: pd.DataFrame, keys: list[str], example: str) -> list[tup
 
 
 def _period_counts(
-    card: Card, keys: dict[str, str], part: pd.DataFrame, widths: list[int]
+    card: Card, keys: dict[str, str], part: pd.DataFrame, widths: Mapping[int, int]
 ) -> PeriodCounts:
     variable, band = part.variable.to_numpy(int), part.band.to_numpy(int)
     weight, scores = part.weight.to_numpy(float), part[variable == queries.SCORE]
-    cells = [pooled(weight[variable == i], band[variable == i], n) for i, n in enumerate(widths)]
+    cells = [pooled(weight[variable == i], band[variable == i], n) for i, n in widths.items()]
     bands = pooled(scores.weight.to_numpy(float), scores.band, len(card.link_breaks) + 1)
     return PeriodCounts(
         keys=keys,

@@ -1,15 +1,13 @@
 """From a shortlist to a card: fit, align, and measure."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 
 import ibis.expr.types as ir
 
-from scorecraft_sql.aggregates.bins import bin_rows
 from scorecraft_sql.aggregates.columns import kind_of
-from scorecraft_sql.aggregates.packing import Packing, coded_total
 from scorecraft_sql.aggregates.rows import marks_of, steering_rows
 from scorecraft_sql.aggregates.scores import rounded
 from scorecraft_sql.model.bins import Variable
@@ -20,17 +18,21 @@ from scorecraft_sql.model.limits import MOST_CARD_VARIABLES
 from scorecraft_sql.model.monitoring_plan import MonitoringPlan
 from scorecraft_sql.model.names import match_columns
 from scorecraft_sql.model.split import MATURE_SHARE, TRAIN, Samples
+from scorecraft_sql.stages.binned import BinnedRows, ByPosition
 from scorecraft_sql.stages.challenger import RATE_STEPS, challenge
 from scorecraft_sql.stages.consensus import Shortlist
 from scorecraft_sql.stages.correlations import correlate
 from scorecraft_sql.stages.funnel import funnel_exits
-from scorecraft_sql.stages.logistic import regress, require_same_bins
+from scorecraft_sql.stages.logistic import Regression, regress, require_same_bins
 from scorecraft_sql.stages.monitor import holdout_periods
 from scorecraft_sql.stages.pool import candidate_for, given_bin_notes
 from scorecraft_sql.stages.scores import histograms, score_cells
+from scorecraft_sql.stages.split import Split
 from scorecraft_sql.stages.survey import SAMPLE_ROWS_A_CLASS, survey
 from scorecraft_sql.stages.triage import TOO_LARGE, profile_of
 from scorecraft_sql.stats.cells import TooManyLevels
+from scorecraft_sql.stats.correlation import Correlations
+from scorecraft_sql.stats.scores import ScoreCells
 from scorecraft_sql.stats.trees import Model
 from scorecraft_sql.stats.woe import HALF_ROW
 from scorecraft_sql.warehouse.session import Session
@@ -45,67 +47,42 @@ def fit_card(
 ) -> tuple[Card, Model | None]:
     """The card, and its challenger's booster if it has one."""
     split = shortlist.pool.triage.split
-    samples, idioms = split.samples, session.idioms
+    samples = split.samples
     variables, notes = _chosen_variables(session, shortlist, features)
-    rows = split.rows(session, [variable.column for variable in variables])
-    bins = bin_rows(split.table, rows, variables, idioms)
-    packing = Packing.of(variables, idioms.most_looked_up if samples.is_large else 1)
-    marks = marks_of(bins)
-    packs = bins.select(*marks, **packing.packed(bins, "int16"))
-    packs = session.keep("fit", packs, of_large_table=samples.is_large)
-    correlations = shortlist.pool.correlations
-    unchanged = set(correlations.names) - shortlist.edits.rebinned.keys()
-    if any(variable.name not in unchanged for variable in variables):
-        bins = packs.select(*marks, **packing.unpacked(packs, range(len(variables))))
-        steering = steering_rows(bins, samples, SAMPLE_ROWS_A_CLASS)
-        [correlations] = correlate(session, "fit", steering, variables, with_ranks=False)
-    regression = regress(
-        session, packs, packing, variables, correlations, samples, config.max_abs_coef
-    )
+    binned = BinnedRows.of(session, split, variables)
+    correlations = _correlations(session, shortlist, binned)
+    regression = regress(session, binned, variables, correlations, samples, config.max_abs_coef)
 
-    terms = tuple(regression.terms.values())
-    packs = idioms.fenced(packs)
+    terms, intercept = regression.terms, regression.intercept.coef
+    links = {i: term.links for i, term in terms.items()}
 
-    def total(constant: float, values: Iterable[Sequence[float]]) -> ir.FloatingColumn:
-        codings = packing.codings(dict(zip(regression.terms, values, strict=True)))
-        return coded_total(packs, constant, codings, idioms)
+    def scored(**more: tuple[float, ByPosition]) -> ir.Table:
+        rows = binned.with_totals(binned.packs, link=(intercept, links), **more)
+        return rows.mutate(link=rounded(rows.link))
 
-    link = rounded(total(regression.intercept.coef, (term.links for term in terms)))
-    cells = score_cells(
-        session,
-        "validation",
-        packs.select(*marks, score=link),
-        bands=(config.align_bands, config.score_groups, RATE_STEPS),
-        centre=0.0 if samples.is_large else None,
-    )
-    split.require_unchanged([w for sample in cells for w in sample.size.weight], "validation")
-    require_same_bins(
-        cells[TRAIN].total.sum() / samples.train.weight.n,
-        [regression.intercept.coef, *(term.estimate.coef for term in terms)],
-        [term.variable for term in terms],
-        "validation",
-    )
+    cells = _link_cells(session, scored(), split, regression, config)
     line, line_notes = cells[0].aligned(
         config.scale, config.align_method, config.align_bands, HALF_ROW
     )
     equation = Equation(
         intercept=regression.intercept,
-        terms=tuple(replace(term, variable=split.as_spelled(term.variable)) for term in terms),
+        terms=tuple(replace(t, variable=split.as_spelled(t.variable)) for t in terms.values()),
         line=line,
         points_style=config.points_style,
         points_round=config.points_round,
     )
     breaks = cells[0].link_breaks(config.score_groups, 1 if line.b > 0 else -1).tolist()
-    points = total(equation.base_points, map(equation.points, terms))
-    scored = packs.select(*marks, link=link, points=points)
-    link_histograms, points_histograms = histograms(session, scored, equation, breaks, cells)
+    points = equation.base_points, {i: equation.points(term) for i, term in terms.items()}
+    link_histograms, points_histograms = histograms(
+        session, scored(points=points), equation, breaks, cells
+    )
     train, holdout = (
         sample.discrimination(config, higher_is_event=line.event_logit[1] > 0) for sample in cells
     )
     challenger = booster = None
     if config.challenger:
-        bins = packs.select(*marks, **packing.unpacked(packs, list(regression.terms)), link=link)
-        challenger, booster, more_notes = challenge(session, bins, equation, cells, samples, config)
+        bins, numbered = binned.unpacked(scored(), list(terms), "link")
+        challenger, booster, more_notes = challenge(session, bins, numbered, cells, samples, config)
         line_notes += more_notes
     card = Card(
         package=f"scorecraft-sql {version('scorecraft-sql')}",
@@ -128,7 +105,39 @@ def fit_card(
         decisions=shortlist.edits.decisions,
         challenger=challenger,
     )
-    return replace(card, timeline=holdout_periods(session, card, split)), booster
+    return replace(card, timeline=holdout_periods(session, card, split, binned, links)), booster
+
+
+def _correlations(session: Session, shortlist: Shortlist, binned: BinnedRows) -> Correlations:
+    """The selection's, if it has them for these very bins."""
+    known, samples = shortlist.pool.correlations, shortlist.pool.triage.split.samples
+    unchanged = set(known.names) - shortlist.edits.rebinned.keys()
+    if all(watched.cells.name in unchanged for watched in binned.watched):
+        return known
+    steering = steering_rows(binned.packs, samples, SAMPLE_ROWS_A_CLASS)
+    bins, variables = binned.unpacked(steering, range(len(binned.watched)))
+    return correlate(session, "fit", bins, variables, with_ranks=False)[0]
+
+
+def _link_cells(
+    session: Session, rows: ir.Table, split: Split, regression: Regression, config: Config
+) -> tuple[ScoreCells, ScoreCells]:
+    samples, terms = split.samples, regression.terms.values()
+    cells = score_cells(
+        session,
+        "validation",
+        rows.select(*marks_of(rows), score=rows.link),
+        bands=(config.align_bands, config.score_groups, RATE_STEPS),
+        centre=0.0 if samples.is_large else None,
+    )
+    split.require_unchanged([w for sample in cells for w in sample.size.weight], "validation")
+    require_same_bins(
+        cells[TRAIN].total.sum() / samples.train.weight.n,
+        [regression.intercept.coef, *(term.estimate.coef for term in terms)],
+        [term.variable for term in terms],
+        "validation",
+    )
+    return cells
 
 
 def _monitoring_plan(samples: Samples, config: Config) -> MonitoringPlan:
