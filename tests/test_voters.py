@@ -54,3 +54,16 @@ def test_on_a_huge_table_an_immaterial_variable_gets_no_vote():
         voters.car_scores(problem),
     )
     assert [ballot.importance[1] for ballot in ballots] == [0, 0, 0]
+
+
+def test_on_a_large_table_a_variable_that_only_echoes_others_gets_no_vote():
+    among = np.full((3, 3), 0.55) + 0.45 * np.eye(3)
+    with_outcome = among @ [0.2, 0.2, 0.005]
+
+    def votes(rows):
+        problem = voters.Problem(among, with_outcome, rows)
+        ballots = voters.elastic_net(problem, 0.5), voters.car_scores(problem)
+        return [(ballot.importance > 0).tolist() for ballot in ballots]
+
+    assert votes(1e6) == [[True, True, False]] * 2
+    assert votes(1e4) == [[True, True, True]] * 2

@@ -13,6 +13,7 @@ from scorecraft_sql.stats.arrays import Floats, steady
 
 MATERIAL_SHARE = 0.001
 """On a huge table every variable is significant, so it must also add this share of the R2."""
+PLENTY_OF_ROWS = 50_000
 PATH_STEPS = 30
 
 
@@ -31,6 +32,24 @@ class Problem(NamedTuple):
         block = self.among[np.ix_(columns, columns)]
         coefficients[columns] = np.linalg.lstsq(block, self.with_outcome[columns], rcond=1e-8)[0]
         return coefficients
+
+    def without_idlers(self, importance: Floats) -> Floats:
+        """Take votes, the idlest first, from variables that add nothing material to the others.
+
+        The elastic net and CAR scores share credit among correlated columns, earned or not. On
+        a small table that steadies the card, so there it stands.
+        """
+        if self.effective_rows < PLENTY_OF_ROWS:
+            return importance
+        importance = importance.copy()
+        while len(chosen := np.flatnonzero(importance)) > 1:
+            inverse = np.linalg.inv(self.among[np.ix_(chosen, chosen)] + 1e-8 * np.eye(len(chosen)))
+            slopes = inverse @ self.with_outcome[chosen]
+            added = steady(slopes**2 / np.diag(inverse))
+            if added.min() >= MATERIAL_SHARE * (slopes @ self.with_outcome[chosen]):
+                break
+            importance[chosen[added.argmin()]] = 0
+        return importance
 
     def price_of_a_variable(self) -> float:
         """The R2 that one more variable must add: Mallows' Cp, or a material share."""
@@ -63,7 +82,7 @@ def elastic_net(problem: Problem, l1_share: float) -> Ballot:
                 break
         path.append(coefficients.copy())
     best = max(path, key=lambda fit: problem.r2(fit) - price * np.count_nonzero(fit))
-    return Ballot(steady(best), problem.r2(best))
+    return Ballot(problem.without_idlers(steady(best)), problem.r2(best))
 
 
 def forward_stepwise(problem: Problem) -> Ballot:
@@ -89,7 +108,7 @@ def car_scores(problem: Problem) -> Ballot:
     scores = (vectors / np.sqrt(np.maximum(values, 1e-6))) @ vectors.T @ problem.with_outcome
     pays = (scores > 0) & (scores**2 > problem.price_of_a_variable())
     r2 = problem.r2(problem.least_squares(np.flatnonzero(pays))) if pays.any() else 0.0
-    return Ballot(steady(np.where(pays, scores**2, 0.0)), r2)
+    return Ballot(problem.without_idlers(steady(np.where(pays, scores**2, 0.0))), r2)
 
 
 def binormal_gini(r2: float, event_rate: float) -> float:
