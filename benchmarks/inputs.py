@@ -22,12 +22,12 @@ class Input(NamedTuple):
     signal: str = "clear"
     splits: tuple[str, ...] = ("split column",)
     seeds: int = 1
-    """Tables to average a fit over, where one hold-out is too small to compare AUCs on."""
+    """Tables to average a fit over, where one run or one hold-out is too short to judge by."""
 
 
 INPUTS = {
     "1k": Input(1000, seeds=10),
-    "1M": Input(splits=tuple(SPLITS)),
+    "1M": Input(splits=tuple(SPLITS), seeds=3),
     "10M": Input(10_000_000, splits=tuple(SPLITS)),
     "wide": Input(200_000, f"*, {EXTRAS}"),
     "text": Input(select_list=f"'v' || round(asinh({NUMBERS}) * 2)::INT AS '\\0', {OTHERS}"),
