@@ -64,3 +64,14 @@ def test_the_pages_of_a_wide_parquet_file_get_room_beyond_the_memory_limit(tmp_p
     triage = scr.triage(scr.split(tmp_path / "wide.parquet", "y"), scr.config(nthread=2))
     assert triage.queries.sql.str.startswith("COPY").any()
     assert "known" in triage.keep
+
+
+@pytest.mark.parametrize("form", [{}, {"sep": ";", "decimal": ",", "na_rep": "NA"}])
+def test_a_wide_csv_file_is_typed_within_the_memory_limit(tmp_path, form):
+    table = correlated(5000, columns=200).round(2)
+    table.to_csv(tmp_path / "wide.csv", index=False, **form)
+    from_file, from_frame = (
+        scr.triage(scr.split(data, "y", split_col="held"), scr.config(nthread=2)).profile
+        for data in (tmp_path / "wide.csv", table)
+    )
+    pd.testing.assert_frame_equal(from_file, from_frame)

@@ -16,6 +16,8 @@ NULL_SPELLINGS = (
     "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "NaN", "nan", "\\N", ".", "?", "-",
 )  # fmt: skip
 """Missing in a column of numbers or dates."""
+COLUMNS_A_SURVEY = 80
+"""Each takes a thread about 2 MB."""
 
 
 @dataclass
@@ -53,7 +55,8 @@ class Surveyor:
         self, connection: duckdb.DuckDBPyConnection, table: TextTable, options: ReadOptions
     ) -> None:
         self.connection, self.table, self.options = connection, table, options
-        self.nulls = literal(("", *NULL_SPELLINGS, *options.missing))
+        # A list, because DuckDB makes a join of each long IN, and many joins fill its memory.
+        self.nulls = literal(["", *NULL_SPELLINGS, *options.missing])
 
     def ask(self, questions: Iterable[str]) -> list[Any]:
         answers: list[Any] = []
@@ -63,7 +66,7 @@ class Surveyor:
         return answers
 
     def value(self, x: str) -> str:
-        return f"CASE WHEN trim({x}) NOT IN {self.nulls} THEN trim({x}) END"
+        return f"CASE WHEN NOT list_contains({self.nulls}, trim({x})) THEN trim({x}) END"
 
     def steps(self, name: str, i: int) -> list[str]:
         """A step for each form of a cell, or every probe would compute it again."""
@@ -73,7 +76,7 @@ class Surveyor:
             f"{x}, nullif(cast{i}, 'NaN') AS {number}",
             f"{x}, {number}, CASE WHEN {number} IS NULL THEN trim({x}) END AS other{i}",
             f"{x}, {number}, other{i}, "
-            f"CASE WHEN other{i} NOT IN {self.nulls} THEN other{i} END AS word{i}, "
+            f"CASE WHEN NOT list_contains({self.nulls}, other{i}) THEN other{i} END AS word{i}, "
             f"CASE WHEN contains(other{i}, ',') THEN TRY_CAST(replace({x}, ',', '') AS DOUBLE) END "
             f"AS with_comma{i}",
         ]
@@ -106,7 +109,7 @@ class Surveyor:
 
     def survey(self, kinds: dict[str, ColumnKind | None]) -> list[TextColumn]:
         columns = []
-        for names in batches(list(kinds), 100):
+        for names in batches(list(kinds), COLUMNS_A_SURVEY):
             query = self.table.sql
             for step in zip(*(self.steps(name, i) for i, name in enumerate(names)), strict=True):
                 query = f"SELECT {', '.join(step)} FROM ({query})"

@@ -58,9 +58,9 @@ def typed_table(
     levels = {v.column.lower(): [x for b in v.bins for x in b.levels] for v in wanted.variables}
     texts = [column for column in read if column.name not in typed]
     for column in texts:
-        missing = ("", *options.missing, *sorted(() if column.n_empty else marks))
+        missing = ["", *options.missing, *sorted(() if column.n_empty else marks)]
         tidy = f"nfc_normalize(trim({column.sql}))"
-        branches = f"WHEN trim({column.sql}) NOT IN {literal(missing)} THEN {tidy}"
+        branches = f"WHEN NOT list_contains({literal(missing)}, trim({column.sql})) THEN {tidy}"
         if known := [v for v in levels.get(column.name.lower(), ()) if v and "\0" not in v]:
             branches = (
                 f"WHEN list_contains({literal(known)}, {column.sql}) THEN {column.sql} {branches}"
