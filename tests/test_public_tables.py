@@ -58,5 +58,5 @@ def test_accuracy_is_ahead_of_optbinning(shared):
             pairs = is_event.sum() * (~is_event).sum()
             aucs.append(mannwhitneyu(score[~is_event], score[is_event]).statistic / pairs)
         margins.append(np.mean(aucs) - peer_auc)
-    assert np.mean(margins) >= 0.003
-    assert min(margins) >= -0.012
+    assert np.mean(margins) >= 0.008
+    assert min(margins) >= -0.008
