@@ -19,7 +19,6 @@ from scorecraft_sql.aggregates.idioms import (
 from scorecraft_sql.warehouse.engines.base import Engine, Row
 from scorecraft_sql.warehouse.engines.builtins import function, number_list
 
-_SUBSCRIPT = "subscript"
 _TYPE_NAMES = """
     SELECT oid::int8,
         CASE WHEN typcategory IN ('E', 'S') THEN 'text' ELSE format_type(oid, NULL) END
@@ -42,8 +41,8 @@ class PostgresIdioms(Idioms):
         return always_cast(column, "string")
 
     def lookup(self, values: Sequence[float], position: ir.IntegerValue) -> ir.FloatingValue:
-        # ibis's own subscript tests each position for being negative, and repeats the array.
-        return function(_SUBSCRIPT, dt.float64, _doubles(values), position + 1)
+        # ABS lets `Postgres.tree` drop the test that ibis makes for a negative position.
+        return _doubles(values)[position.abs()]
 
     def hash(self, columns: Sequence[ir.Value], seed: int) -> ir.IntegerValue:
         combined = function(
@@ -79,13 +78,15 @@ class Postgres(Engine):
     renames_in_place = True
 
     def tree(self, expression: ir.Table) -> exp.Expr:
+        """Quicker spellings of the same query. A lazy table that ibis runs gets none of them."""
         tree = super().tree(expression)
-        for call in list(tree.find_all(exp.Anonymous)):
-            if call.name == _SUBSCRIPT:
-                array, position = call.expressions
-                call.replace(
-                    exp.Bracket(this=exp.Paren(this=array), expressions=[position], offset=1)
-                )
+        for subscript in list(tree.find_all(exp.Bracket)):
+            match subscript.expressions:
+                case [
+                    exp.If(this=exp.LT(this=exp.Abs(), expression=exp.Literal(this="0"))) as test
+                ]:
+                    subscript.set("expressions", [test.args["false"]])
+                    subscript.set("offset", 1)
         for limit in list(tree.find_all(exp.Limit)):
             if limit.expression.name == str(NEVER_REACHED):
                 # It fences too. Only as a bare constant does it leave the plan free to be parallel.
