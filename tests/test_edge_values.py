@@ -31,6 +31,13 @@ def test_a_value_on_a_cut_is_counted_and_scored_in_the_lower_bin(values, given):
     assert scores(card, values) == T_SCORES
 
 
+@pytest.mark.parametrize("zero", [0.0, -0.0])
+def test_both_zeros_lie_on_a_cut_at_zero_and_the_next_double_above_it(zero):
+    card = plain_card(counted([-1, 1, 1e308]), select={"bins": {"x": [zero, 1e307]}})
+    low, middle, _ = T_SCORES
+    assert scores(card, [-1.79e308, -0.0, 0.0, 5e-324]) == [low, low, low, middle]
+
+
 @pytest.mark.parametrize("dtype", [pa.float32(), pa.decimal128(9, 2)])
 def test_float32_and_decimal_columns_keep_their_side_of_a_cut(dtype):
     x = pa.array([Decimal(v) for v in counted(["0.1", "0.2", "0.3"]).x]).cast(dtype)

@@ -20,7 +20,7 @@ def bin_number(value: ir.Column, variable: Variable, idioms: Idioms) -> ir.Integ
             case Equals(special):
                 branches.append((value == double(special), number))
             case AtMost(cut):
-                branches.append((value <= double(cut), number))
+                branches.append((idioms.at_most(value, cut), number))
             case OneOf(levels):
                 groups[number] = levels
     rest = idioms.group_number(value, groups, variable.otherwise) if groups else variable.otherwise

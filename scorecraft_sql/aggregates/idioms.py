@@ -82,6 +82,10 @@ class Idioms:
         """A text constant that the engine reads unchanged."""
         return ibis.literal(text)
 
+    def at_most(self, value: ir.FloatingValue, cut: float) -> ir.BooleanValue:
+        """For a value from `number`, which is never NaN."""
+        return value <= double(cut)
+
     def one_of(self, text: ir.StringValue, levels: Sequence[str]) -> ir.BooleanValue:
         return text.isin([self.label(level) for level in levels])
 
@@ -158,7 +162,7 @@ class Idioms:
                 return ibis.literal(low, "int16")
             middle = (low + high) // 2
             return ibis.ifelse(
-                value <= double(edges[middle]), search(low, middle), search(middle + 1, high)
+                self.at_most(value, edges[middle]), search(low, middle), search(middle + 1, high)
             )
 
         return search(0, len(edges))

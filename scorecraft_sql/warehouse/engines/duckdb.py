@@ -12,7 +12,7 @@ import ibis.expr.datatypes as dt
 import ibis.expr.types as ir
 import pandas as pd
 
-from scorecraft_sql.aggregates.idioms import ARRAY_LENGTH, Idioms, always_cast, cell_stride
+from scorecraft_sql.aggregates.idioms import ARRAY_LENGTH, Idioms, always_cast, cell_stride, double
 from scorecraft_sql.model.errors import QueryError
 from scorecraft_sql.warehouse.engines.base import Engine, Row
 from scorecraft_sql.warehouse.engines.builtins import (
@@ -51,6 +51,12 @@ class DuckDBIdioms(Idioms):
     def label(self, text: str) -> ir.StringScalar:
         return without_nul(text, "chr")
 
+    def at_most(self, value: ir.FloatingValue, cut: float) -> ir.BooleanValue:
+        # DuckDB branches on NaN to compare doubles. The difference of two has the exact sign.
+        if not math.isfinite(cut):
+            return super().at_most(value, cut)
+        return ~function("signbit", dt.boolean, double(cut + 0.0) - value)
+
     def _labels(self, texts: Sequence[str]) -> ir.ArrayValue:
         if any("\0" in text for text in texts):
             return ibis.array(list(map(self.label, texts)))
@@ -71,8 +77,8 @@ class DuckDBIdioms(Idioms):
         return function("list_extract", dt.float64, _doubles(values), position.cast("int64") + 1)
 
     def concatenated(self, texts: Sequence[ir.StringValue]) -> ir.StringValue:
-        # A chain of || copies the text so far at every link, and sqlglot makes one of CONCAT.
-        return ibis.literal("").join(list(texts))
+        # A chain of || copies the text so far at every link, and ibis makes one of `concat`.
+        return function("CONCAT", dt.string, *texts)
 
     def text_lookup(self, texts: Sequence[str], number: ir.IntegerValue) -> ir.StringValue:
         return function("list_extract", dt.string, self._labels(texts), number.cast("int64"))
