@@ -52,6 +52,15 @@ def test_a_column_of_keys_is_set_aside_and_its_values_stay_in_the_engine():
     assert selection.queries.rows.sum() < without.queries.rows.sum() + 1000
 
 
+def test_a_sketch_past_the_sort_limit_runs_in_batches_and_finds_the_same(monkeypatch):
+    split = scr.split(correlated(2000, columns=12), "y", split_col="held")
+    whole = scr.triage(split)
+    monkeypatch.setattr(embedded.EmbeddedIdioms, "most_ranked", 5000)
+    batched = scr.triage(split)
+    assert len(batched.queries) >= len(whole.queries) + 3
+    pd.testing.assert_frame_equal(batched.profile, whole.profile)
+
+
 def test_the_pages_of_a_wide_parquet_file_get_room_beyond_the_memory_limit(tmp_path, monkeypatch):
     """A thread holds a page of every column. With a fifth of the limit, 150 columns outgrow it."""
     monkeypatch.setattr(embedded, "LEAST_MEMORY", embedded.LEAST_MEMORY // 5)

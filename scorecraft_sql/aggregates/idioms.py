@@ -58,6 +58,8 @@ class Idioms:
     """Columns unpivoted in one statement."""
     most_cross_joined: float = math.inf
     """More are unpivoted by UNNEST, as a CASE over the columns costs their number squared."""
+    most_ranked = NEVER_REACHED
+    """Values sorted in one statement, where a larger sort only takes more memory."""
     most_looked_up = 1
     """Values that are worth putting in one `lookup`, to save others. A CASE gains nothing."""
 

@@ -169,8 +169,11 @@ def _sketched(
     step = math.lcm(2, config.quick_iv_groups)
     slots = step * math.ceil(SKETCH_SLOTS / step)
     most_sentinels = max(map(len, sentinels.values()), default=0)
+    width = session.columns_a_query(2 * slots + 2 + most_sentinels)
+    if not split.samples.is_large:
+        width = min(width, session.idioms.most_ranked // int(split.samples.train.rows.n))
     sketches = {}
-    for batch in batches(list(sentinels), session.columns_a_query(2 * slots + 2 + most_sentinels)):
+    for batch in batches(list(sentinels), width):
         by_alias = {alias_of(split.table, column): sentinels[column] for column in batch}
         aggregate = queries.sketch(steering, by_alias, slots, session.idioms)
         frame = session.fetch("triage", aggregate).sort_values("low")

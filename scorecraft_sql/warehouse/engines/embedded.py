@@ -34,6 +34,8 @@ SCRATCH_FOLDERS: "weakref.WeakKeyDictionary[duckdb.DuckDBPyConnection, Path]" = 
 
 
 class EmbeddedIdioms(DuckDBIdioms):
+    most_ranked = 20_000_000
+
     def text(self, column: ir.Column) -> ir.StringColumn:
         # Files and frames have no collations.
         return column.cast("string")
