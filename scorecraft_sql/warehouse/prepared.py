@@ -12,6 +12,7 @@ import pyarrow as pa
 from scorecraft_sql.aggregates.idioms import Idioms
 from scorecraft_sql.model.bins import ColumnKind
 from scorecraft_sql.warehouse.connection import engine_of
+from scorecraft_sql.warehouse.engines.duckdb import interruptible
 from scorecraft_sql.warehouse.session import engine_errors
 from scorecraft_sql.warehouse.sources import arrow_source, as_arrow
 
@@ -30,7 +31,11 @@ def map_frame(
     )
     name, sql = _compiled(query, schema)
     # Each cursor has its own views, so threads may score at once.
-    with engine_errors("Scoring the frame failed", sql), _database(os.getpid()).cursor() as cursor:
+    with (
+        engine_errors("Scoring the frame failed", sql),
+        _database(os.getpid()).cursor() as cursor,
+        interruptible(cursor),
+    ):
         # Threads stop while the result's buffer is full, and by default it is small.
         cursor.execute("SET enable_progress_bar = false; SET streaming_buffer_size = '1GB'")
         return cursor.register(name, columns.cast(schema)).execute(sql).df()

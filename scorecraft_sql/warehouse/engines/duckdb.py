@@ -2,11 +2,13 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import ParseResult, unquote
 
+import duckdb
 import ibis
 import ibis.expr.datatypes as dt
 import ibis.expr.types as ir
@@ -128,12 +130,26 @@ class DuckDB(Engine):
 
     def rows(self, sql: str) -> Sequence[Row]:
         # A cursor would be another session, without this one's temp tables.
-        return self.backend.con.execute(sql).fetchall()
+        with interruptible(self.backend.con) as connection:
+            return connection.execute(sql).fetchall()
 
     def fetch(self, sql: str, schema: ibis.Schema) -> pd.DataFrame:
-        return self.backend.con.execute(sql).df()
+        with interruptible(self.backend.con) as connection:
+            return connection.execute(sql).df()
 
     fetch_typed = fetch
+
+
+@contextmanager
+def interruptible(connection: duckdb.DuckDBPyConnection) -> Iterator[duckdb.DuckDBPyConnection]:
+    """On Ctrl-C the driver only stops waiting. Its threads would go on, and block what follows."""
+    try:
+        yield connection
+    except RuntimeError as error:
+        if not isinstance(error.__cause__, KeyboardInterrupt):
+            raise
+        connection.interrupt()
+        raise KeyboardInterrupt from None
 
 
 def database_file(url: ParseResult) -> str:

@@ -12,6 +12,7 @@ import pyarrow.parquet
 
 from scorecraft_sql.model.errors import FileError, first_lines
 from scorecraft_sql.model.reading import Files, ReadOptions, Wanted, option_hint
+from scorecraft_sql.warehouse.engines.duckdb import interruptible
 from scorecraft_sql.warehouse.engines.embedded import (
     Embedded,
     row_group_size,
@@ -57,22 +58,23 @@ def _read_text(
     *,
     parallel: bool,
 ) -> None:
-    connection, notes = engine.backend.con, []
+    notes = []
     if Path(paths[0]).suffix.lower() in (".xlsx", ".xlsm"):
         copies = [engine.scratch_file(f"{name}_{i}").with_suffix(".csv") for i in range(len(paths))]
         for path, copy in zip(paths, copies, strict=True):
             notes += sheet_as_csv(path, copy, options.sheet)
         paths = list(map(str, copies))
         options = options.model_copy(update={"sep": ",", "encoding": "utf-8"})
-    table = text_table(connection, paths, options, parallel=parallel)
-    sql, reading = typed_table(connection, table, options, wanted)
+    with interruptible(engine.backend.con) as connection:
+        table = text_table(connection, paths, options, parallel=parallel)
+        sql, reading = typed_table(connection, table, options, wanted)
+        rows = connection.sql(sql)
+        if not wanted.variables:
+            parsed = str(engine.scratch_file(name))
+            rows.to_parquet(parsed, row_group_size=row_group_size(len(table.columns)))
+            rows = connection.read_parquet(parsed)
+        rows.to_view(name)
     engine.backend.scorecraft_reading = replace(reading, notes=(*notes, *reading.notes))
-    rows = connection.sql(sql)
-    if not wanted.variables:
-        parsed = str(engine.scratch_file(name))
-        rows.to_parquet(parsed, row_group_size=row_group_size(len(table.columns)))
-        rows = connection.read_parquet(parsed)
-    rows.to_view(name)
 
 
 def _unreadable(source: str, error: Exception) -> FileError:
@@ -90,8 +92,8 @@ def write_table(table: ir.Table, path: Path) -> None:
     """Stream a table of the embedded engine to Parquet or, for any other suffix, CSV."""
     if path.suffix.lower() == ".xlsx":
         raise FileError(f"Scores cannot be written to {path}. Name a .csv or .parquet file.")
-    with replacing(path) as draft:
-        relation = table.get_backend().con.sql(table.compile())
+    with replacing(path) as draft, interruptible(table.get_backend().con) as connection:
+        relation = connection.sql(table.compile())
         write = relation.to_parquet if path.suffix.lower() in _PARQUET else relation.to_csv
         try:
             write(str(draft))

@@ -1,0 +1,39 @@
+"""Ctrl-C in the embedded engine, whose threads outlive the call unless they are told to stop."""
+
+import os
+import signal
+import threading
+
+import ibis
+import pytest
+
+import scorecraft_sql as scr
+from scorecraft_sql.warehouse.files.tables import write_table
+
+ENDLESS = "SELECT CAST(hash(range) % 2 AS INT) AS y FROM range(1000000000000)"
+JOBS = {
+    "fit": lambda table, folder: scr.select(table, "y"),
+    "write": lambda table, folder: write_table(table.y.value_counts(), folder / "out.parquet"),
+}
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_no_thread_goes_on_after_ctrl_c(tmp_path, job):
+    # With many threads, the scan is most likely to run on one that does not see the signal.
+    backend = ibis.duckdb.connect(threads=16)
+    table = backend.sql(ENDLESS, schema={"y": "int32"})
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    ctrl_c = threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT))
+    rescue = threading.Timer(30, backend.con.interrupt)
+    ctrl_c.start()
+    rescue.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            JOBS[job](table, tmp_path)
+        assert backend.con.execute("SELECT 1").fetchall() == [(1,)]
+        assert not rescue.finished.is_set()
+    finally:
+        ctrl_c.cancel()
+        rescue.cancel()
+        signal.signal(signal.SIGINT, previous)
+    assert not list(tmp_path.iterdir())
