@@ -9,8 +9,8 @@ import numpy as np
 
 from scorecraft_sql.aggregates.idioms import Idioms, always_cast, as_flag, double, sum_of
 from scorecraft_sql.aggregates.packing import coded
-from scorecraft_sql.aggregates.rows import total_weight
 from scorecraft_sql.aggregates.scoring import aligned, binned_inputs
+from scorecraft_sql.aggregates.weights import total_weight
 from scorecraft_sql.model.bins import Variable
 from scorecraft_sql.model.names import match_columns
 from scorecraft_sql.model.outputs import Layout, outputs

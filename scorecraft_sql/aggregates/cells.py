@@ -7,7 +7,8 @@ import ibis.expr.types as ir
 
 from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, sum_of
 from scorecraft_sql.aggregates.ranks import with_slots
-from scorecraft_sql.aggregates.rows import STATES, marks_of, total_weight
+from scorecraft_sql.aggregates.rows import STATES, marks_of
+from scorecraft_sql.aggregates.weights import total_weight
 
 LEVEL, NULL_LEVEL, OTHER_LEVELS = range(3)
 
@@ -75,8 +76,7 @@ def level_counts(
     Levels that training lacks come back unnamed, as one `OTHER_LEVELS` row. So do all the
     levels of a column with more than `most_levels`.
     """
-    stacked = idioms.stack(*_with_state(rows, names), label=dict(enumerate(names)))
-    cells = stacked.group_by("variable", "label", "state").agg(size=total_weight(stacked))
+    cells = idioms.label_sizes(*_with_state(rows, names), names)
     states, codes = cells.state, range(STATES**targets)
     counts = {
         name: ibis.ifelse(

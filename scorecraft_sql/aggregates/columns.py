@@ -72,7 +72,7 @@ def period_of(column: ir.Column, idioms: Idioms) -> ir.FloatingColumn:
     """The period as a number: YYYYMM for a date or for YYYYMMDD, else the number itself."""
     column = idioms.local_time(with_a_type(column))
     if column.type().is_temporal():
-        return (column.year() * 100 + column.month()).cast("float64")
+        return idioms.year_month(column)
     if column.type().is_numeric():
         return _by_month(idioms.number(column))
     text = column.strip().nullif("")

@@ -10,6 +10,7 @@ import ibis.expr.operations as ops
 import ibis.expr.types as ir
 from sqlglot import exp
 
+from scorecraft_sql.aggregates.weights import total_weight
 from scorecraft_sql.model.limits import MOST_JOINED
 
 HASH_RANGE = 2**62
@@ -79,6 +80,10 @@ class Idioms:
     def local_time(self, column: ir.Column) -> ir.Column:
         """A timestamp with a zone, as the clock shows it there: by default in the session's."""
         return column
+
+    def year_month(self, moment: ir.Column) -> ir.FloatingColumn:
+        """A date or timestamp as YYYYMM."""
+        return (moment.year() * 100 + moment.month()).cast("float64")
 
     def label(self, text: str) -> ir.StringScalar:
         """A text constant that the engine reads unchanged."""
@@ -193,6 +198,11 @@ class Idioms:
     ) -> ir.Table | None:
         """A faster form of `cells.cell_counts`, where the engine has one."""
         return None
+
+    def label_sizes(self, rows: ir.Table, carried: Sequence[str], names: Sequence[str]) -> ir.Table:
+        """The `size` of each `variable`, `label` and `state`."""
+        stacked = self.stack(rows, carried, label=dict(enumerate(names)))
+        return stacked.group_by("variable", "label", "state").agg(size=total_weight(stacked))
 
 
 class RowStoreIdioms(Idioms):

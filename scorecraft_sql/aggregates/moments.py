@@ -7,7 +7,7 @@ import ibis.expr.types as ir
 
 from scorecraft_sql.aggregates.idioms import Idioms, double, sum_of
 from scorecraft_sql.aggregates.packing import Coding, coded
-from scorecraft_sql.aggregates.rows import total_weight, weighted
+from scorecraft_sql.aggregates.weights import total_weight, weighted
 from scorecraft_sql.model.scale import EXP_LIMIT
 
 LINK_LIMIT = 30

@@ -10,9 +10,9 @@ import ibis.expr.types as ir
 from scorecraft_sql.aggregates.columns import truth_value
 from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double
 from scorecraft_sql.aggregates.packing import Packing, divided
-from scorecraft_sql.aggregates.rows import total_weight
 from scorecraft_sql.aggregates.scores import link_of, ranked_values
 from scorecraft_sql.aggregates.scoring import binned_inputs
+from scorecraft_sql.aggregates.weights import total_weight
 from scorecraft_sql.model.card import Card, Equation
 
 NON_EVENT, EVENT, NO_OUTCOME = STATES = range(3)

@@ -19,6 +19,7 @@ from scorecraft_sql.aggregates.columns import (
     truth_value,
 )
 from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double, may_hold_nan, sum_of
+from scorecraft_sql.aggregates.weights import total_weight, weighted
 from scorecraft_sql.model.names import NamePool
 from scorecraft_sql.model.split import SAMPLES, Outcome, Samples, SplitRule
 
@@ -38,14 +39,6 @@ def marks_of(rows: ir.Table) -> list[str]:
     return [
         name for name in ("event", "holdout", "weight", "draw", "period") if name in rows.columns
     ]
-
-
-def weighted(rows: ir.Table, value: ir.NumericValue) -> ir.NumericValue:
-    return rows.weight * value if "weight" in rows.columns else value
-
-
-def total_weight(rows: ir.Table) -> ir.FloatingScalar:
-    return rows.weight.sum() if "weight" in rows.columns else rows.count().cast("float64")
 
 
 def is_level(outcome: ir.Column, level: Outcome, idioms: Idioms) -> ir.BooleanValue:

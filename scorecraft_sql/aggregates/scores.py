@@ -7,7 +7,8 @@ import ibis.expr.types as ir
 from scorecraft_sql.aggregates.idioms import Idioms, as_flag, double
 from scorecraft_sql.aggregates.packing import coded_total
 from scorecraft_sql.aggregates.ranks import running_sum, with_slots
-from scorecraft_sql.aggregates.rows import marks_of, total_weight, weighted
+from scorecraft_sql.aggregates.rows import marks_of
+from scorecraft_sql.aggregates.weights import total_weight, weighted
 from scorecraft_sql.model.card import LINK_DECIMALS, Term
 from scorecraft_sql.model.scale import Line
 

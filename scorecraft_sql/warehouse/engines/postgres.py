@@ -16,6 +16,8 @@ from scorecraft_sql.aggregates.idioms import (
     always_cast,
     limited,
 )
+from scorecraft_sql.aggregates.packing import divided
+from scorecraft_sql.aggregates.weights import total_weight
 from scorecraft_sql.warehouse.engines.base import Engine, Row
 from scorecraft_sql.warehouse.engines.builtins import function, number_list
 
@@ -39,6 +41,14 @@ class PostgresIdioms(Idioms):
     def text(self, column: ir.Column) -> ir.StringColumn:
         # Enums, citext and padded CHAR each compare in their own way.
         return always_cast(column, "string")
+
+    def year_month(self, moment: ir.Column) -> ir.FloatingColumn:
+        # EXTRACT gives NUMERIC, whose arithmetic is slow.
+        year, month = (
+            function("date_part", dt.float64, ibis.literal(part), moment)
+            for part in ("year", "month")
+        )
+        return year * 100 + month
 
     def lookup(self, values: Sequence[float], position: ir.IntegerValue) -> ir.FloatingValue:
         # ABS lets `Postgres.tree` drop the test that ibis makes for a negative position.
@@ -65,6 +75,15 @@ class PostgresIdioms(Idioms):
         # An unused UNNEST of variable numbers would still be run.
         arrays = self.fenced(rows.select(*carried, cell=ibis.array(self.cell_numbers(rows, edges))))
         return arrays.select(*carried, cell=arrays.cell.unnest())
+
+    def label_sizes(self, rows: ir.Table, carried: Sequence[str], names: Sequence[str]) -> ir.Table:
+        # With three keys the planner expects too many groups to let each worker count its own.
+        arrays = self.fenced(rows.select(*carried, label=ibis.array([rows[n] for n in names])))
+        key = arrays.state * len(names) + ibis.literal(list(range(len(names)))).unnest()
+        stacked = arrays.select(*carried, key=key, label=arrays.label.unnest())
+        sizes = stacked.group_by("key", "label").agg(size=total_weight(stacked))
+        state, variable = (part.cast("int32") for part in divided(sizes.key, len(names)))
+        return sizes.select("label", "size", variable=variable, state=state)
 
     def bucket(self, value: ir.FloatingValue, edges: Sequence[float]) -> ir.IntegerValue:
         # WIDTH_BUCKET closes on the left, so both sides are mirrored.
