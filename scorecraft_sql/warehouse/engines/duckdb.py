@@ -54,7 +54,8 @@ class DuckDBIdioms(Idioms):
         return without_nul(text, "chr")
 
     def at_most(self, value: ir.FloatingValue, cut: float) -> ir.BooleanValue:
-        # DuckDB branches on NaN to compare doubles. The difference of two has the exact sign.
+        # DuckDB branches on NaN to compare doubles. The difference of two has the exact sign,
+        # once adding 0 has made a cut of -0 positive.
         if not math.isfinite(cut):
             return super().at_most(value, cut)
         return ~function("signbit", dt.boolean, double(cut + 0.0) - value)
