@@ -142,6 +142,8 @@ def engine_errors(what_failed: str, sql: str | None = None) -> Iterator[None]:
     try:
         yield
     except Exception as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
         raise QueryError(f"{what_failed}: {first_lines(error)}", sql) from error
 
 
