@@ -1,7 +1,5 @@
-"""Ctrl-C in the embedded engine, whose threads outlive the call unless they are told to stop."""
+"""Ctrl-C in DuckDB, whose threads outlive the call unless they are told to stop."""
 
-import os
-import signal
 import threading
 
 import ibis
@@ -9,6 +7,7 @@ import pytest
 
 import scorecraft_sql as scr
 from scorecraft_sql.warehouse.files.tables import write_table
+from tests.support.interrupts import ctrl_c_after
 
 ENDLESS = "SELECT CAST(hash(range) % 2 AS INT) AS y FROM range(1000000000000)"
 JOBS = {
@@ -22,18 +21,13 @@ def test_no_thread_goes_on_after_ctrl_c(tmp_path, job):
     # With many threads, the scan is most likely to run on one that does not see the signal.
     backend = ibis.duckdb.connect(threads=16)
     table = backend.sql(ENDLESS, schema={"y": "int32"})
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    ctrl_c = threading.Timer(2, os.kill, (os.getpid(), signal.SIGINT))
     rescue = threading.Timer(30, backend.con.interrupt)
-    ctrl_c.start()
     rescue.start()
     try:
-        with pytest.raises(KeyboardInterrupt):
+        with ctrl_c_after(2), pytest.raises(KeyboardInterrupt):
             JOBS[job](table, tmp_path)
         assert backend.con.execute("SELECT 1").fetchall() == [(1,)]
         assert not rescue.finished.is_set()
     finally:
-        ctrl_c.cancel()
         rescue.cancel()
-        signal.signal(signal.SIGINT, previous)
     assert not list(tmp_path.iterdir())

@@ -1,11 +1,8 @@
 """Connecting takes what users hold, needs SELECT rights only, and leaves no trace."""
 
-import os
-import signal
 import sqlite3
 import subprocess
 import sys
-import threading
 import traceback
 from urllib.parse import urlparse
 
@@ -16,6 +13,7 @@ import sqlalchemy
 import scorecraft_sql as scr
 from tests.engines.engines import needs
 from tests.engines.test_fitting import assert_same_card
+from tests.support.interrupts import ctrl_c_after
 from tests.support.tables import correlated
 
 ROWS = correlated(1500, columns=2)
@@ -313,15 +311,8 @@ def test_ctrl_c_cancels_the_running_query(engine_named, name):
     engine, (endless, still_running) = engine_named(name), ENDLESS[name]
     con = scr.connect(getattr(engine, "url", engine.driver))
     table = con.backend.sql(endless, schema={"y": "int32"})
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer = threading.Timer(3, os.kill, (os.getpid(), signal.SIGINT))
-    timer.start()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            scr.select(table, "y")
-    finally:
-        timer.cancel()
-        signal.signal(signal.SIGINT, previous)
+    with ctrl_c_after(3), pytest.raises(KeyboardInterrupt):
+        scr.select(table, "y")
     # On Spark, a job left running would hold both cores, and this would never return.
     assert [
         tuple(row)
